@@ -1,0 +1,10 @@
+# The formatters and linters of deploy/lint.sh.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - clang-tools=22.1.0
+  - buf=1.66
+  - shellcheck=0.11
+  - ruff=0.16
+  - mypy=1

@@ -1,0 +1,107 @@
+# shellcheck shell=bash
+# Sourced by the scripts beside it: makes conda-forge environments and builds ksztau in one.
+# Progress goes to standard error, so that a command's own output stays clean.
+
+ksztau_root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+ksztau_build=$ksztau_root/build
+# Outside the checkout, so that clones share it and a checkout's path may hold any character.
+ksztau_cache=${KSZTAU_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/ksztau}
+micromamba_release=${KSZTAU_MICROMAMBA_RELEASE:-https://github.com/mamba-org/micromamba-releases/releases/download/2.9.0-0}
+
+say() { printf '%s\n' "$*" >&2; }
+
+die() {
+  say "error: $*"
+  exit 1
+}
+
+# Leaves micromamba at $1, or nothing if it does not match the release's checksum.
+fetch_micromamba() {
+  local url=$micromamba_release/micromamba-linux-64 expected actual
+  say "Fetching $url"
+  expected=$(curl -fsSL "$url.sha256") || die "cannot download $url.sha256"
+  curl -fsSL -o "$1.part" "$url" || die "cannot download $url"
+  actual=$(sha256sum <"$1.part")
+  if [[ ${actual:0:64} != "${expected:0:64}" ]]; then
+    rm "$1.part"
+    die "the downloaded micromamba does not match its checksum"
+  fi
+  chmod +x "$1.part"
+  mv "$1.part" "$1"
+}
+
+# Makes the environment of file $1 in folder $2.
+create_environment() {
+  local own=$ksztau_cache/micromamba
+  if command -v micromamba >/dev/null; then
+    micromamba create --yes --quiet --file "$1" --prefix "$2"
+  elif command -v mamba >/dev/null; then
+    CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true mamba env create --quiet --file "$1" --prefix "$2"
+  elif command -v conda >/dev/null; then
+    CONDA_ALWAYS_YES=true conda env create --quiet --file "$1" --prefix "$2"
+  else
+    [[ -x $own ]] || fetch_micromamba "$own"
+    MAMBA_ROOT_PREFIX=$ksztau_cache/mamba "$own" create --yes --quiet --file "$1" --prefix "$2"
+  fi
+}
+
+# Sets $environment to the folder that holds deploy/$1.yml's packages, and puts it on PATH. The
+# folder is named after the file's contents, so a changed file gets a new one.
+use_environment() {
+  local file=$ksztau_root/deploy/$1.yml hash
+  [[ $(uname -sm) == "Linux x86_64" ]] || die "ksztau builds on x86-64 Linux, not on $(uname -sm)"
+  [[ $ksztau_cache == /* && $ksztau_cache != *[[:space:]]* ]] ||
+    die "conda's compilers cannot live in '$ksztau_cache'; set KSZTAU_CACHE to an absolute path without spaces"
+  hash=$(sha256sum <"$file")
+  environment=$ksztau_cache/$1-${hash:0:12}
+  if [[ ! -e $environment/.complete ]]; then
+    mkdir -p "$ksztau_cache"
+    (
+      flock 9
+      [[ -e $environment/.complete ]] && exit
+      say "Installing the packages of deploy/$1.yml into $environment"
+      rm -rf "$environment"
+      create_environment "$file" "$environment" >&2 || die "could not install deploy/$1.yml"
+      touch "$environment/.complete"
+    ) 9>"$ksztau_cache/lock" || exit
+  fi
+  export PATH=$environment/bin:$PATH
+}
+
+# Configures folder $1 in the build environment, with any further arguments for CMake.
+configure() {
+  local folder=$1 log
+  shift
+  use_environment environment
+  export CCACHE_DIR=$ksztau_cache/ccache CCACHE_BASEDIR=$ksztau_root
+  export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+  local stamp="$environment $ksztau_root $*"
+  [[ -e $folder/.configured && $(<"$folder/.configured") == "$stamp" ]] && return
+  say "Configuring $folder"
+  # Flags that another active environment exports would mix its libraries in.
+  log=$(env -u CFLAGS -u CXXFLAGS -u CPPFLAGS -u LDFLAGS -u CMAKE_PREFIX_PATH -u LD_LIBRARY_PATH \
+    cmake --fresh -S "$ksztau_root" -B "$folder" -G Ninja \
+    -DCMAKE_PREFIX_PATH="$environment" \
+    -DCMAKE_C_COMPILER=x86_64-conda-linux-gnu-gcc \
+    -DCMAKE_CXX_COMPILER=x86_64-conda-linux-gnu-g++ \
+    -DCMAKE_CXX_COMPILER_LAUNCHER="$environment/bin/ccache" \
+    -DCMAKE_EXE_LINKER_FLAGS="-Wl,--as-needed,--disable-new-dtags" \
+    -DCMAKE_LINKER_TYPE=MOLD "$@" 2>&1) || die "CMake failed:"$'\n'"$log"
+  printf '%s' "$stamp" >"$folder/.configured"
+}
+
+# Builds the given targets, and puts the programs on PATH. Silent if they are up to date.
+build() {
+  configure "$ksztau_build"
+  # A compiler needs up to 2 GB for a file that includes LibTorch.
+  local jobs memory_jobs
+  jobs=$(nproc)
+  memory_jobs=$(awk '/^MemAvailable/ { print int($2 / 2000000) + 1 }' /proc/meminfo)
+  ((memory_jobs < jobs)) && jobs=$memory_jobs
+  (
+    flock 9
+    [[ $(ninja -C "$ksztau_build" -n "$@") == *"no work to do"* ]] ||
+      ninja -C "$ksztau_build" -j "$jobs" "$@" >&2
+  ) 9>"$ksztau_build/.lock" || die "the build failed"
+  export PATH=$ksztau_build/bin:$PATH
+}

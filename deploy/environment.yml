@@ -1,0 +1,27 @@
+# Everything that builds, tests and runs ksztau on a CPU.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - gxx_linux-64=14
+  - sysroot_linux-64=2.28  # The oldest glibc that the programs run on.
+  - cmake=4.4
+  - ninja=1.13
+  - ccache=4.14
+  - mold=2.40
+  - libtorch=2.14.*=cpu_mkl*
+  - fftw=3.3.11=nompi*
+  - libgrpc=1.83
+  - libprotobuf=7.35
+  - openssl=3
+  - zlib=1.3
+  - hdf5=2.2.*=nompi*
+  - highfive=3.3
+  - sqlitecpp=3.3
+  - spdlog=1.17
+  - fmt=12
+  - cli11=2.7
+  - nlohmann_json=3.12
+  - tomlplusplus=3.3
+  - gtest=1.17
+  - gmock=1.17
