@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/base/philox.h"
+
+namespace ksztau {
+
+// A sequence of random numbers that is the same on every machine and standard library.
+class Random {
+ public:
+  Random(uint64_t seed, RandomStream stream) : seed_(seed), stream_(stream) {}
+
+  // In (0, 1).
+  double Uniform();
+  // In [0, bound).
+  int64_t Below(int64_t bound);
+  std::vector<int64_t> Permutation(int64_t size);
+  // One axis of a Latin hypercube: a point in each of `size` equal parts of (0, 1), shuffled.
+  std::vector<double> Stratified(int64_t size);
+
+ private:
+  uint64_t seed_;
+  RandomStream stream_;
+  uint64_t drawn_ = 0;
+};
+
+}  // namespace ksztau

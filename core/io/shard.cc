@@ -1,0 +1,85 @@
+#include "core/io/shard.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <stdexcept>
+
+namespace ksztau {
+namespace {
+
+constexpr FileFormat kShardFormat{.name = "shard", .version = 1};
+constexpr int64_t kHistorySamples = 301;
+constexpr int kHistoryThinning = 10;
+
+// Each number that a shard keeps for a map, under its name there.
+template <typename Map>
+auto Scalars(Map& map) {
+  auto& reionization = map.spec.reionization;
+  return std::array{std::pair{"tau", &map.tau},
+                    std::pair{"density_std", &map.density_std},
+                    std::pair{"zre_std", &map.zre_std},
+                    std::pair{"zbar", &reionization.zbar},
+                    std::pair{"alpha", &reionization.alpha},
+                    std::pair{"k0", &reionization.k0_h_mpc},
+                    std::pair{"b0", &reionization.b0}};
+}
+
+}  // namespace
+
+std::vector<double> StoredHistoryRedshifts() {
+  const double samples_per_z = std::round(1 / (kHistoryThinning * IonizationHistory::kStep));
+  std::vector<double> redshifts(kHistorySamples);
+  for (int i = 0; i < kHistorySamples; ++i) redshifts[i] = i / samples_per_z;
+  return redshifts;
+}
+
+void ShardWriter::Add(const SimulatedMap& map) {
+  if (!(map.tau > 0) || !std::ranges::all_of(map.ksz, [](float v) { return std::isfinite(v); })) {
+    throw std::runtime_error("the simulation gave a map or a τ that is not finite and positive");
+  }
+  ksz_.insert(ksz_.end(), map.ksz.begin(), map.ksz.end());
+  seeds_.push_back(static_cast<int64_t>(map.spec.seed));
+  for (const auto& [name, value] : Scalars(map)) scalars_[name].push_back(*value);
+  for (int64_t i = 0; i < kHistorySamples; ++i) {
+    by_volume_.push_back(static_cast<float>(map.history.by_volume.at(i * kHistoryThinning)));
+    by_mass_.push_back(static_cast<float>(map.history.by_mass.at(i * kHistoryThinning)));
+  }
+}
+
+void ShardWriter::Write(const std::filesystem::path& path) const {
+  const int64_t count = std::ssize(seeds_);
+  Arrays arrays = {{"ksz", ArrayView::Of(ksz_, {count, side_, side_})},
+                   {"seed", ArrayView::Of(seeds_, {count})},
+                   {"ionized_by_volume", ArrayView::Of(by_volume_, {count, kHistorySamples})},
+                   {"ionized_by_mass", ArrayView::Of(by_mass_, {count, kHistorySamples})}};
+  for (const auto& [name, values] : scalars_) arrays[name] = ArrayView::Of(values, {count});
+  WriteSafetensors(path, kShardFormat, arrays);
+}
+
+int64_t ShardWriter::BytesPerMap(int side) {
+  return 4 * (int64_t{side} * side + 2 * kHistorySamples) + 64;
+}
+
+MapSet::MapSet(std::span<const std::filesystem::path> shards) {
+  for (const std::filesystem::path& path : shards) {
+    const SafetensorsFile& file = files_.emplace_back(path, kShardFormat);
+    const int64_t count = file.Array("ksz").shape.at(0);
+    if (side_ == 0) side_ = static_cast<int>(file.Array("ksz").shape.at(1));
+    const int64_t pixels = int64_t{side_} * side_;
+    const auto ksz = file.Values<float>("ksz", {count, side_, side_});
+    const auto seeds = file.Values<int64_t>("seed", {count});
+    const auto by_volume = file.Values<float>("ionized_by_volume", {count, kHistorySamples});
+    const auto by_mass = file.Values<float>("ionized_by_mass", {count, kHistorySamples});
+    for (int64_t i = 0; i < count; ++i) {
+      StoredMap& map = maps_.emplace_back();
+      map.ksz = ksz.subspan(i * pixels, pixels);
+      map.spec.seed = seeds[i];
+      map.ionized_by_volume = by_volume.subspan(i * kHistorySamples, kHistorySamples);
+      map.ionized_by_mass = by_mass.subspan(i * kHistorySamples, kHistorySamples);
+      for (const auto& [name, value] : Scalars(map)) *value = file.Values<double>(name, {count})[i];
+    }
+  }
+}
+
+}  // namespace ksztau

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <vector>
+
+#include "core/io/safetensors.h"
+#include "core/sim/simulated_map.h"
+
+namespace ksztau {
+
+// Ionization histories are stored at these redshifts: 0, 0.1, … 30.
+std::vector<double> StoredHistoryRedshifts();
+
+// One map of a shard. The spans point into the shard's file.
+struct StoredMap {
+  std::span<const float> ksz;  // ΔT/T, row by row.
+  MapSpec spec;
+  double tau = 0;
+  double density_std = 0;
+  double zre_std = 0;
+  std::span<const float> ionized_by_volume;
+  std::span<const float> ionized_by_mass;
+};
+
+// Collects the maps of one task into one file.
+class ShardWriter {
+ public:
+  explicit ShardWriter(int side) : side_(side) {}
+
+  // Throws on a value that is not finite, which must never be stored.
+  void Add(const SimulatedMap& map);
+  void Write(const std::filesystem::path& path) const;
+
+  static int64_t BytesPerMap(int side);
+
+ private:
+  int side_;
+  std::vector<float> ksz_;
+  std::vector<int64_t> seeds_;
+  std::map<std::string, std::vector<double>> scalars_;
+  std::vector<float> by_volume_;
+  std::vector<float> by_mass_;
+};
+
+// The maps of a dataset's shards, in order. Pixels are read from disk when they are used, so a
+// dataset may be larger than memory. Thread-safe.
+class MapSet {
+ public:
+  explicit MapSet(std::span<const std::filesystem::path> shards);
+
+  int side() const { return side_; }
+  int64_t size() const { return std::ssize(maps_); }
+  const StoredMap& operator[](int64_t index) const { return maps_[index]; }
+
+ private:
+  int side_ = 0;
+  std::vector<SafetensorsFile> files_;
+  std::vector<StoredMap> maps_;
+};
+
+}  // namespace ksztau

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/laplace/posterior.h"
+
+namespace ksztau {
+
+// What the evidence needs to know of the trained weights.
+struct FitSummary {
+  int64_t maps = 0;
+  double squared_error = 0;             // Summed over the training maps.
+  std::vector<double> squared_weights;  // |θ|² of each block.
+};
+
+// log Z for a posterior that is conditioned on `hyperparameters`. This is Eq. 9 of the paper, with
+// the sign of its first term corrected.
+double LogEvidence(const Posterior& posterior, const Hyperparameters& hyperparameters,
+                   const FitSummary& fit);
+
+// Finds the prior and the noise of the greatest evidence, and leaves `posterior` conditioned on
+// them.
+Hyperparameters MaximiseEvidence(Posterior& posterior, const FitSummary& fit);
+
+}  // namespace ksztau

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/sim/cpu/workspace.h"
+
+namespace ksztau {
+
+// One particle for each node of a row. Displacements are in cells.
+struct ParticleRow {
+  int y;
+  int z;
+  const float* dx;
+  const float* dy;
+  const float* dz;
+  const float* counts;  // What each particle carries.
+};
+
+// Triangular-shaped clouds summed on a periodic grid, in planes that are made when first hit. One
+// thread's share of a deposit.
+class PartialDeposit {
+ public:
+  explicit PartialDeposit(Workspace& workspace);
+
+  void Add(const ParticleRow& row);
+
+  // The counts of the whole deposit. It is the same however the particles were shared out.
+  static Cube Sum(Workspace& workspace, std::span<PartialDeposit> parts);
+
+ private:
+  int32_t* CountsOf(int z);
+
+  Workspace* workspace_;
+  Cube planes_;
+  // Scratch for one row.
+  std::vector<int> corners_;
+  std::vector<float> shares_;
+  std::vector<int32_t*> reached_;
+};
+
+}  // namespace ksztau

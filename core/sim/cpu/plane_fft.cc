@@ -1,0 +1,162 @@
+#include "core/sim/cpu/plane_fft.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/sim/cpu/columns.h"
+#include "core/sim/cpu/tile.h"
+#include "core/sim/cpu/vectorised.h"
+
+namespace ksztau {
+namespace {
+
+constexpr int kTileWidth = 8;
+constexpr int kMaxFields = 6;
+static_assert(kMaxFields * (kTileWidth + 1) + 1 <= Scratch::kLines);
+
+// A plane in the half-transformed form of PlaneLayout.
+struct PairedPlane {
+  Plane memory;
+  std::vector<Complex*> lines;
+};
+
+PairedPlane NewPairedPlane(Workspace& workspace) {
+  const PlaneLayout& layout = workspace.layout();
+  PairedPlane paired{.memory = workspace.NewPlane(), .lines = std::vector<Complex*>(layout.n)};
+  const Lines lines{.data = paired.memory.modes(), .stride = layout.pair_stride};
+  for (int x = 0; x < layout.n; ++x) paired.lines[x] = lines[x];
+  return paired;
+}
+
+// From factor · (mode kx of the rows `low` and `high`) to modes kx and −kx of low + i · high.
+// Where those two modes are the same one, so are the results.
+KSZTAU_VECTORISED void PairRows(Complex factor, const Complex* low, const Complex* high,
+                                Complex* positive, Complex* negative, int pairs) {
+#pragma omp simd
+  for (int i = 0; i < pairs; ++i) {
+    const float low_re = factor.re * low[i].re - factor.im * low[i].im;
+    const float low_im = factor.re * low[i].im + factor.im * low[i].re;
+    const float high_re = factor.re * high[i].re - factor.im * high[i].im;
+    const float high_im = factor.re * high[i].im + factor.im * high[i].re;
+    negative[i].re = low_re + high_im;
+    negative[i].im = high_re - low_im;
+    positive[i].re = low_re - high_im;
+    positive[i].im = high_re + low_im;
+  }
+}
+
+// The inverse of PairRows.
+KSZTAU_VECTORISED void UnpairRows(const Complex* positive, const Complex* negative, Complex* low,
+                                  Complex* high, int pairs) {
+#pragma omp simd
+  for (int i = 0; i < pairs; ++i) {
+    low[i].re = 0.5F * (positive[i].re + negative[i].re);
+    low[i].im = 0.5F * (positive[i].im - negative[i].im);
+    high[i].re = 0.5F * (positive[i].im + negative[i].im);
+    high[i].im = 0.5F * (negative[i].re - positive[i].re);
+  }
+}
+
+KSZTAU_VECTORISED void SplitParts(const Complex* line, float* re, float* im, int n) {
+#pragma omp simd
+  for (int i = 0; i < n; ++i) {
+    re[i] = line[i].re;
+    im[i] = line[i].im;
+  }
+}
+
+KSZTAU_VECTORISED void JoinParts(const float* re, const float* im, Complex* line, int n) {
+#pragma omp simd
+  for (int i = 0; i < n; ++i) {
+    line[i].re = re[i];
+    line[i].im = im[i];
+  }
+}
+
+// A line of scratch has room for two real rows.
+float* LowRow(Lines lines, int line) { return reinterpret_cast<float*>(lines[line]); }
+float* HighRow(Lines lines, int line) { return LowRow(lines, line) + lines.stride; }
+
+void TransformAlongY(const Workspace& workspace, Lines spare, const PlaneDerivative& field, int x,
+                     const PairedPlane& paired) {
+  const PlaneLayout& layout = workspace.layout();
+  const Axis& axis = workspace.side();
+  const Complex* modes = field.plane->modes() + ptrdiff_t{x} * layout.mode_stride;
+  for (int i = 0; i < field.y; ++i) {
+    Differentiate(axis.derivative_k.data(), modes, spare[0], layout.n);
+    modes = spare[0];
+  }
+  Complex* rows = spare[1];
+  axis.fft.ToValues(modes, rows);
+  rows[layout.n] = {};  // The partner of the last pair when n is odd.
+  Complex factor{.re = 1, .im = 0};
+  for (int i = 0; i < field.x; ++i) factor = axis.derivative_k[x] * TimesI(factor);
+  PairRows(factor, rows, rows + layout.pairs, paired.lines[x],
+           paired.lines[(layout.n - x) % layout.n], layout.pairs);
+}
+
+}  // namespace
+
+void ForEachRow(Workspace& workspace, Scratch scratch, std::span<const PlaneDerivative> fields,
+                const std::function<void(int, std::span<float* const>)>& use) {
+  const PlaneLayout& layout = workspace.layout();
+  const int count = static_cast<int>(fields.size());
+  const Lines spare = scratch.lines.From(kMaxFields * kTileWidth);
+  std::array<PairedPlane, kMaxFields> paired;
+  std::array<float*, kMaxFields> low{};
+  std::array<float*, kMaxFields> high{};
+  for (int f = 0; f < count; ++f) {
+    paired.at(f) = NewPairedPlane(workspace);
+    low[f] = LowRow(spare, 1 + f);
+    high[f] = HighRow(spare, 1 + f);
+  }
+  for (int x = 0; x < layout.mode_lines; ++x) {
+    for (int f = 0; f < count; ++f) TransformAlongY(workspace, spare, fields[f], x, paired[f]);
+  }
+  for (int first = 0; first < layout.pairs; first += kTileWidth) {
+    for (int f = 0; f < count; ++f) {
+      GatherTile(paired[f].lines, first, kTileWidth, scratch.lines.From(f * kTileWidth));
+    }
+    for (int y = first; y < std::min(first + kTileWidth, layout.pairs); ++y) {
+      for (int f = 0; f < count; ++f) {
+        workspace.side().fft.ToValues(scratch.lines[f * kTileWidth + y - first], spare[0]);
+        SplitParts(spare[0], low[f], high[f], layout.n);
+      }
+      use(y, std::span(low).first(count));
+      if (y + layout.pairs < layout.n) use(y + layout.pairs, std::span(high).first(count));
+    }
+  }
+}
+
+Plane PlaneToModes(Workspace& workspace, Scratch scratch,
+                   const std::function<void(int, float*)>& fill) {
+  const PlaneLayout& layout = workspace.layout();
+  const LineFft& fft = workspace.side().fft;
+  const Lines spare = scratch.lines.From(kTileWidth);
+  float* low = LowRow(spare, 1);
+  float* high = HighRow(spare, 1);
+  const PairedPlane paired = NewPairedPlane(workspace);
+  for (int first = 0; first < layout.pairs; first += kTileWidth) {
+    for (int y = first; y < std::min(first + kTileWidth, layout.pairs); ++y) {
+      fill(y, low);
+      if (y + layout.pairs < layout.n) {
+        fill(y + layout.pairs, high);
+      } else {
+        std::fill_n(high, layout.n, 0.0F);
+      }
+      JoinParts(low, high, spare[0], layout.n);
+      fft.ToModes(spare[0], scratch.lines[y - first]);
+    }
+    ScatterTile(scratch.lines, paired.lines, first, kTileWidth);
+  }
+  Plane plane = workspace.NewPlane();
+  const Lines modes{.data = plane.modes(), .stride = layout.mode_stride};
+  for (int x = 0; x < layout.mode_lines; ++x) {
+    UnpairRows(paired.lines[x], paired.lines[(layout.n - x) % layout.n], spare[0],
+               spare[0] + layout.pairs, layout.pairs);
+    fft.ToModes(spare[0], modes[x]);
+  }
+  return plane;
+}
+
+}  // namespace ksztau

@@ -1,0 +1,89 @@
+#pragma once
+
+// What happens to one Fourier mode and to one particle. Loops over the grid hold no physics of
+// their own.
+
+#include <cmath>
+#include <cstdint>
+
+#include "core/base/host_device.h"
+#include "core/base/philox.h"
+
+namespace ksztau {
+
+struct Complex {
+  float re, im;
+};
+
+KSZTAU_HOST_DEVICE Complex operator+(Complex a, Complex b) {
+  return {.re = a.re + b.re, .im = a.im + b.im};
+}
+KSZTAU_HOST_DEVICE Complex operator-(Complex a, Complex b) {
+  return {.re = a.re - b.re, .im = a.im - b.im};
+}
+KSZTAU_HOST_DEVICE Complex operator*(float a, Complex b) {
+  return {.re = a * b.re, .im = a * b.im};
+}
+KSZTAU_HOST_DEVICE Complex TimesI(Complex a) { return {.re = -a.im, .im = a.re}; }
+KSZTAU_HOST_DEVICE Complex Conjugate(Complex a) { return {.re = a.re, .im = -a.im}; }
+
+// White noise of unit variance at the integer wavevector (nx ≥ 0, ny, nz). It depends on nothing
+// else, so not on threads, device or grid size. Opposite wavevectors get conjugate values, which
+// makes the field real.
+KSZTAU_HOST_DEVICE Complex WhiteNoiseMode(uint64_t seed, int nx, int ny, int nz) {
+  const int first_nonzero = nx != 0 ? nx : (ny != 0 ? ny : nz);
+  const int sign = first_nonzero < 0 ? -1 : 1;
+  const Bits128 bits = Philox({.a = static_cast<uint32_t>(nx),
+                               .b = static_cast<uint32_t>(sign * ny),
+                               .c = static_cast<uint32_t>(sign * nz),
+                               .d = static_cast<uint32_t>(RandomStream::kModes)},
+                              seed);
+  // Box–Muller. The sine is a shifted cosine because a sine-cosine pair does not vectorise.
+  const float uniform = (static_cast<float>(static_cast<int>(bits.a >> 1)) + 0.5F) * 0x1p-31F;
+  const float radius = sqrtf(-logf(uniform));
+  const float phase = static_cast<float>(static_cast<int>(bits.b)) * (3.14159265F * 0x1p-31F);
+  return {.re = radius * cosf(phase),
+          .im = static_cast<float>(sign) * radius * cosf(phase - 1.57079633F)};
+}
+
+// ∇²φ₂, from the second derivatives of φ₁.
+KSZTAU_HOST_DEVICE float SecondOrderSource(float xx, float yy, float zz, float xy, float xz,
+                                           float yz) {
+  return xx * yy + zz * (xx + yy) - xy * xy - xz * xz - yz * yz;
+}
+
+// A particle's triangular-shaped cloud along one axis: its shares of three adjacent nodes.
+struct Cloud {
+  int middle;  // Counted from the node that the particle started at.
+  float below, at, above;
+};
+
+// Particles start half a cell past their node.
+KSZTAU_HOST_DEVICE Cloud TriangularCloud(float displacement_cells) {
+  const float middle = floorf(displacement_cells + 1);
+  const float offset = displacement_cells + 0.5F - middle;
+  return {.middle = static_cast<int>(middle),
+          .below = 0.5F * (0.5F - offset) * (0.5F - offset),
+          .at = 0.75F - offset * offset,
+          .above = 0.5F * (0.5F + offset) * (0.5F + offset)};
+}
+
+// Positive away from the observer, on a flat sky.
+KSZTAU_HOST_DEVICE float SightlineVelocity(float vx, float vy, float vz, float theta_x,
+                                           float theta_y) {
+  return vz + theta_x * vx + theta_y * vy;
+}
+
+// Eq. 2 of the paper, solved for z_re.
+KSZTAU_HOST_DEVICE float ReionizationRedshift(float zbar, float delta_z) {
+  return zbar + (1 + zbar) * delta_z;
+}
+
+KSZTAU_HOST_DEVICE bool IsIonized(float z_re, float z) { return z_re >= z; }
+
+// Deposits are summed as integers, so that the result does not depend on the order of the sums.
+// An int32 then holds 2048 times the mean density, or as much gas moving at 256 km/s.
+inline constexpr float kCountsPerParticle = 0x1p20F;
+inline constexpr float kCountsPerKmS = 0x1p12F;
+
+}  // namespace ksztau

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "core/cosmo/cosmology.h"
+#include "core/sim/grid.h"
+
+namespace ksztau {
+
+// How sightlines cross the box. docs/physics.md says why kPaper leaks τ.
+enum class Geometry : uint8_t {
+  kSky,    // The velocity along each sightline; planes sampled through one band limit in angle.
+  kPaper,  // The velocity along the box's axis; the nearest cell.
+};
+
+// What all maps of a dataset share.
+struct BoxSpec {
+  Grid grid;
+  Geometry geometry = Geometry::kSky;
+  Cosmology cosmology;
+  double z_near = 6;
+  double z_far = 15;
+
+  // The angle that the box's face subtends at the far end of the light cone.
+  double FieldDeg() const;
+};
+
+// The parameters of zreion (Eqs. 2 and 4 of the paper).
+struct Reionization {
+  double zbar = 0;
+  double alpha = 0;
+  double k0_h_mpc = 0;
+  double b0 = 0;
+};
+
+struct Range {
+  double low = 0;
+  double high = 0;
+};
+
+struct Prior {
+  Range zbar{.low = 7, .high = 9};
+  Range alpha{.low = 0.1, .high = 0.9};
+  Range k0_h_mpc{.low = 0.1, .high = 2};
+  double b0 = 1 / 1.686;
+};
+
+// What tells one map of a dataset from the others.
+struct MapSpec {
+  uint64_t seed = 0;  // Of the initial conditions: maps with the same seed show the same box.
+  Reionization reionization;
+};
+
+struct DatasetSpec {
+  static constexpr int64_t kMaxCount = 1'000'000;
+
+  BoxSpec box;
+  Prior prior;
+  int64_t count = 1000;
+  uint64_t seed = 0;
+};
+
+inline constexpr std::string_view kDefaultPreset = "standard";
+
+// Throws InvalidInput for a name other than quick, standard or full.
+Grid PresetGrid(std::string_view name);
+
+// Throws InvalidInput, naming the first value that cannot be simulated.
+void Validate(const DatasetSpec& spec);
+
+// A Latin hypercube over the prior. The first map's seed is the dataset's own, so any map can be
+// made again alone from its recorded seed and parameters.
+std::vector<MapSpec> DrawMaps(const DatasetSpec& spec);
+
+}  // namespace ksztau

@@ -1,0 +1,108 @@
+#include "core/sky/summaries.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+namespace ksztau {
+namespace {
+
+using std::numbers::pi;
+
+// Radii count half waves across the map, so the pixels' Nyquist frequency is at `side`.
+constexpr double kFirstEdgeRadius = 3;
+constexpr int64_t kMinModesPerBand = 6;
+constexpr double kMinWaveletRadius = 4;
+// Keeps the logarithms and ratios of a blank map finite.
+constexpr double kTiny = 1e-20;
+
+at::Tensor ModeRadii(int64_t side) {
+  const at::Tensor index = at::arange(side, at::kDouble);
+  return at::hypot(index.unsqueeze(0), index.unsqueeze(1));
+}
+
+// Upper edges up to the Nyquist frequency, evenly spaced in log radius. A band with too few modes
+// joins the next.
+std::vector<double> BandEdges(const at::Tensor& radii, int bands) {
+  const auto side = static_cast<double>(radii.size(0));
+  std::vector<double> edges;
+  int64_t taken = 1;  // The mean belongs to no band.
+  for (int band = 1; band <= bands; ++band) {
+    const double edge =
+        side * std::pow(kFirstEdgeRadius / side, 1 - static_cast<double>(band) / bands);
+    const auto within = (radii <= edge).sum().item<int64_t>();
+    if (within - taken < kMinModesPerBand) continue;
+    edges.push_back(edge);
+    taken = within;
+  }
+  return edges;
+}
+
+}  // namespace
+
+Summaries::Summaries(int64_t side, int bands, int octaves) {
+  const auto length = static_cast<double>(side);
+  const at::Tensor index = at::arange(side, at::kDouble);
+  cosines_ = at::cos(at::outer(index, index + 0.5) * (pi / length)) * std::sqrt(2 / length);
+  cosines_[0].div_(std::numbers::sqrt2);
+  cosines_ = cosines_.to(at::kFloat);
+
+  const at::Tensor radii = ModeRadii(side);
+  const std::vector<double> edges = BandEdges(radii, bands);
+  // One more band collects the mean and the corners, and is dropped.
+  band_of_mode_ = at::bucketize(radii.flatten(), at::tensor(edges, at::kDouble));
+  band_of_mode_[0] = std::ssize(edges);
+  modes_per_band_ = at::bincount(band_of_mode_).slice(0, 0, std::ssize(edges));
+
+  for (double peak = length / 2; peak >= kMinWaveletRadius && std::ssize(wavelets_) < octaves;
+       peak /= 2) {
+    const auto reach = static_cast<int64_t>(std::ceil(2 * peak));
+    const at::Tensor octaves_off = at::log2(radii.slice(0, 0, reach).slice(1, 0, reach) / peak);
+    wavelets_.push_back(at::cos(octaves_off.clamp(-1, 1) * (pi / 2)).square().to(at::kFloat));
+  }
+}
+
+int64_t Summaries::Size() const {
+  const int64_t scales = std::ssize(wavelets_);
+  return Bands() + 2 * scales + scales * (scales - 1) / 2;
+}
+
+at::Tensor Summaries::operator()(const at::Tensor& maps) const {
+  // Removing the mean first keeps a large offset's rounding out of the other modes.
+  const at::Tensor centred = maps - maps.mean({1, 2}, /*keepdim=*/true);
+  const at::Tensor modes = at::matmul(cosines_, at::matmul(centred, cosines_.t()));
+  const at::Tensor powers = LogBandPowers(modes);
+  return wavelets_.empty() ? powers : at::cat({powers, WaveletMoments(modes)}, 1);
+}
+
+at::Tensor Summaries::LogBandPowers(const at::Tensor& modes) const {
+  const at::Tensor power = modes.flatten(1).to(at::kDouble).square();
+  const at::Tensor sums = at::zeros({modes.size(0), Bands() + 1}, power.options())
+                              .scatter_add_(1, band_of_mode_.expand_as(power), power);
+  return at::log(sums.slice(1, 0, Bands()) / modes_per_band_ + kTiny).to(at::kFloat);
+}
+
+// For each scale how sparse and how peaked its field is, and for each pair of scales how their
+// amplitudes go together. All are free of the map's own amplitude.
+at::Tensor Summaries::WaveletMoments(const at::Tensor& modes) const {
+  std::vector<at::Tensor> fields;
+  for (const at::Tensor& wavelet : wavelets_) {
+    const int64_t reach = wavelet.size(0);
+    const at::Tensor cosines = cosines_.slice(0, 0, reach);
+    const at::Tensor passed = modes.slice(1, 0, reach).slice(2, 0, reach) * wavelet;
+    fields.push_back(at::matmul(at::matmul(cosines.t(), passed), cosines).flatten(1));
+  }
+  at::Tensor amplitude = at::stack(fields, 1).abs_();  // [maps, scale, pixel]
+  const auto pixels = static_cast<double>(amplitude.size(2));
+  amplitude /= amplitude.norm(2, {2}, /*keepdim=*/true) / std::sqrt(pixels) + kTiny;
+  const at::Tensor mean = amplitude.mean(2);
+  const at::Tensor kurtosis = amplitude.square().square_().mean(2);
+  const at::Tensor covariance = at::bmm(amplitude, amplitude.transpose(1, 2)) / pixels -
+                                mean.unsqueeze(1) * mean.unsqueeze(2);
+  const at::Tensor pairs = at::triu_indices(mean.size(1), mean.size(1), 1);
+  return at::cat({mean, at::log(kurtosis + kTiny),
+                  covariance.flatten(1).index_select(1, pairs[0] * mean.size(1) + pairs[1])},
+                 1);
+}
+
+}  // namespace ksztau

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/train/recipe.h"
+
+namespace ksztau {
+
+struct Footprint {
+  int64_t memory_bytes = 0;
+  int64_t file_bytes = 0;
+};
+
+// A generous estimate of what training on `maps` maps takes, and of the model that it makes.
+Footprint TrainingFootprint(const Recipe& recipe, int side, int64_t maps);
+
+}  // namespace ksztau

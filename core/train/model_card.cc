@@ -1,0 +1,20 @@
+#include "core/train/model_card.h"
+
+#include <nlohmann/json.hpp>
+
+namespace ksztau {
+
+// These names are part of the model file's format.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModelCard, recipe_name, settings, seed, threads, provenance,
+                                   side, field_deg, tau_mean, tau_std, tau_min, tau_max,
+                                   summary_limit, training_maps, validation_maps, test_maps,
+                                   best_epoch, validation_rmse, full_posterior, prior_precisions,
+                                   noise, log_evidence, sigma_scale)
+
+std::string ToJson(const ModelCard& card) { return nlohmann::json(card).dump(); }
+
+ModelCard ModelCardFromJson(const std::string& text) {
+  return nlohmann::json::parse(text).get<ModelCard>();
+}
+
+}  // namespace ksztau

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/train/recipe.h"
+
+namespace ksztau {
+
+// Everything in a model's file but its tensors.
+struct ModelCard {
+  std::string recipe_name;
+  Settings settings;
+  uint64_t seed = 0;
+  int threads = 0;  // The weights repeat to the bit only on as many threads.
+  // JSON that says what the model was made from. It is only carried along.
+  std::string provenance;
+
+  // The maps that it is valid for.
+  int side = 0;
+  double field_deg = 0;
+  // Over the training maps.
+  double tau_mean = 0;
+  double tau_std = 0;
+  double tau_min = 0;
+  double tau_max = 0;
+  // No summary of an acceptable map lies further from its mean, in standard deviations.
+  double summary_limit = 0;
+
+  int64_t training_maps = 0;
+  int64_t validation_maps = 0;
+  int64_t test_maps = 0;
+  int best_epoch = 0;
+  double validation_rmse = 0;
+
+  // The Laplace posterior, for τ in units of tau_std.
+  bool full_posterior = true;
+  std::vector<double> prior_precisions;
+  double noise = 0;
+  double log_evidence = 0;
+  // Multiplies the Laplace error bar so that χ²/N = 1 on the validation maps.
+  double sigma_scale = 1;
+};
+
+std::string ToJson(const ModelCard& card);
+ModelCard ModelCardFromJson(const std::string& text);
+
+}  // namespace ksztau

@@ -1,0 +1,54 @@
+#include "core/train/split.h"
+
+#include <cmath>
+#include <map>
+
+#include "core/base/error.h"
+#include "core/base/random.h"
+
+namespace ksztau {
+namespace {
+
+constexpr int64_t kMinTrainingBoxes = 20;
+// An error bar fitted on this many is itself uncertain by a quarter.
+constexpr int64_t kMinValidationBoxes = 8;
+
+int64_t Share(int64_t boxes, double fraction) {
+  return std::llround(static_cast<double>(boxes) * fraction);
+}
+
+}  // namespace
+
+void RequireEnoughBoxes(int64_t boxes, const Recipe& recipe) {
+  const int64_t validation = Share(boxes, recipe.validation_fraction);
+  const int64_t training = boxes - validation - Share(boxes, recipe.test_fraction);
+  Require(
+      training >= kMinTrainingBoxes && validation >= kMinValidationBoxes,
+      "too few maps: {} leave {} to train on and {} to fit the error bar, where at least {} and "
+      "{} are needed",
+      boxes, training, validation, kMinTrainingBoxes, kMinValidationBoxes);
+}
+
+Split SplitByBox(const MapSet& maps, const Recipe& recipe, uint64_t seed) {
+  std::map<uint64_t, int64_t> box_number;
+  for (int64_t i = 0; i < maps.size(); ++i) {
+    box_number.try_emplace(maps[i].spec.seed, std::ssize(box_number));
+  }
+  const int64_t boxes = std::ssize(box_number);
+  RequireEnoughBoxes(boxes, recipe);
+  const std::vector<int64_t> rank = Random(seed, RandomStream::kSplit).Permutation(boxes);
+  const int64_t test = Share(boxes, recipe.test_fraction);
+  const int64_t held_out = test + Share(boxes, recipe.validation_fraction);
+  Split split;
+  for (int64_t i = 0; i < maps.size(); ++i) {
+    const int64_t place = rank[box_number.at(maps[i].spec.seed)];
+    if (place < test) {
+      split.test.push_back(i);
+    } else {
+      (place < held_out ? split.validation : split.training).push_back(i);
+    }
+  }
+  return split;
+}
+
+}  // namespace ksztau
