@@ -1,0 +1,62 @@
+#include "proto/conventions.h"
+
+#include <absl/strings/ascii.h>
+#include <fmt/format.h>
+
+#include <array>
+#include <cmath>
+
+namespace ksztau {
+
+bool IsFinal(v1::JobState state) {
+  return state == v1::JOB_STATE_SUCCEEDED || state == v1::JOB_STATE_FAILED ||
+         state == v1::JOB_STATE_CANCELLED;
+}
+
+std::string ShortName(const google::protobuf::EnumValueDescriptor& value) {
+  // Each enum starts with PREFIX_UNSPECIFIED.
+  const size_t prefix = value.type()->value(0)->name().rfind('_') + 1;
+  return absl::AsciiStrToLower(value.name().substr(prefix));
+}
+
+std::string ShortName(v1::JobState state) {
+  const auto* value = v1::JobState_descriptor()->FindValueByNumber(state);
+  return value != nullptr ? ShortName(*value) : "unknown";
+}
+
+std::string PinnedName(const v1::Model& model) {
+  return fmt::format("{}:{}", model.name(), model.version());
+}
+
+std::string Title(const v1::JobSpec& spec) {
+  switch (spec.kind_case()) {
+    case v1::JobSpec::kSimulate:
+      return "simulate " + spec.simulate().name();
+    case v1::JobSpec::kTrain:
+      return "train " + spec.train().name();
+    case v1::JobSpec::kEvaluate:
+      return "evaluate " + spec.evaluate().model();
+    case v1::JobSpec::KIND_NOT_SET:
+      break;
+  }
+  return "unknown";
+}
+
+v1::Range MakeRange(double low, double high) {
+  v1::Range range;
+  range.set_low(low);
+  range.set_high(high);
+  return range;
+}
+
+bool SameField(double a_deg, double b_deg) { return std::abs(a_deg / b_deg - 1) <= 0.003; }
+
+std::string FormatBytes(int64_t bytes) {
+  constexpr std::array kUnits = {"KiB", "MiB", "GiB", "TiB"};
+  double value = static_cast<double>(bytes) / 1024;
+  size_t unit = 0;
+  for (; value >= 1024 && unit + 1 < kUnits.size(); ++unit) value /= 1024;
+  return fmt::format("{:.1f} {}", value, kUnits.at(unit));
+}
+
+}  // namespace ksztau

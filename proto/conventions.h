@@ -1,0 +1,32 @@
+#pragma once
+
+// How the API's values read and are written, on both sides.
+
+#include <cstdint>
+#include <string>
+
+#include "ksztau/v1/job.pb.h"
+
+namespace ksztau {
+
+bool IsFinal(v1::JobState state);
+
+// JOB_STATE_RUNNING → running
+std::string ShortName(const google::protobuf::EnumValueDescriptor& value);
+std::string ShortName(v1::JobState state);
+
+// NAME:VERSION, which means this model whatever is trained later.
+std::string PinnedName(const v1::Model& model);
+
+// Such as "simulate NAME".
+std::string Title(const v1::JobSpec& spec);
+
+v1::Range MakeRange(double low, double high);
+
+// Whether two fields of view are the same as far as people write them: 16.3° stands for 16.286°.
+bool SameField(double a_deg, double b_deg);
+
+// Such as "1.5 GiB".
+std::string FormatBytes(int64_t bytes);
+
+}  // namespace ksztau

@@ -1,0 +1,62 @@
+find_package(CLI11 REQUIRED GLOBAL)
+find_package(OpenSSL REQUIRED)
+find_package(SQLiteCpp REQUIRED GLOBAL)
+find_package(spdlog REQUIRED GLOBAL)
+
+# Datasets and models record the commit. HEAD's log changes with it, and brings CMake back here.
+set(code_version "${PROJECT_VERSION}")
+set(head_log "${KSZTAU_ROOT}/.git/logs/HEAD")
+if(EXISTS "${head_log}")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${head_log}")
+  execute_process(COMMAND git rev-parse --short=12 HEAD WORKING_DIRECTORY "${KSZTAU_ROOT}"
+    OUTPUT_VARIABLE commit OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  if(commit)
+    string(APPEND code_version "+${commit}")
+  endif()
+endif()
+configure_file(version.cc.in version.cc @ONLY)
+
+# What the server and the worker share.
+add_library(ksztau_protocol STATIC
+  store/data_folder.cc
+  store/files.cc
+  store/records.cc
+  worker/specs.cc
+  "${CMAKE_CURRENT_BINARY_DIR}/version.cc")
+ksztau_generate(ksztau_protocol "${KSZTAU_ROOT}" server/worker/protocol)
+target_link_libraries(ksztau_protocol PUBLIC ksztau_core ksztau_messages)
+
+add_executable(ksztau-worker worker/main.cc worker/tasks.cc)
+target_link_libraries(ksztau-worker PRIVATE ksztau_cpu_simulator ksztau_learning ksztau_protocol)
+
+add_library(ksztau_server STATIC
+  jobs/attempt.cc
+  jobs/evaluate_kind.cc
+  jobs/job_run.cc
+  jobs/kinds.cc
+  jobs/local_worker.cc
+  jobs/machine.cc
+  jobs/scheduler.cc
+  jobs/simulate_kind.cc
+  jobs/train_kind.cc
+  rpc/identity.cc
+  rpc/listener.cc
+  rpc/service.cc
+  rpc/status.cc
+  serving/compatibility.cc
+  serving/predict.cc
+  serving/predictor.cc
+  store/schema.cc
+  store/store.cc)
+target_link_libraries(ksztau_server
+  PUBLIC ksztau_protocol ksztau_api ksztau_learning SQLiteCpp spdlog::spdlog
+  PRIVATE OpenSSL::Crypto)
+target_precompile_headers(ksztau_server PRIVATE
+  <filesystem> <google/protobuf/message.h> <google/protobuf/timestamp.pb.h> <grpcpp/grpcpp.h>
+  <spdlog/spdlog.h>)
+
+add_executable(ksztau-server main.cc)
+target_link_libraries(ksztau-server PRIVATE ksztau_server CLI11::CLI11)
+add_dependencies(ksztau-server ksztau-worker)
+
+ksztau_build_quickly(ksztau_protocol ksztau-worker ksztau_server ksztau-server)

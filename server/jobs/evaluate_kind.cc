@@ -1,0 +1,72 @@
+#include "core/train/footprint.h"
+#include "proto/conventions.h"
+#include "server/jobs/kinds.h"
+#include "server/serving/compatibility.h"
+#include "server/store/files.h"
+#include "server/store/records.h"
+#include "server/worker/specs.h"
+
+namespace ksztau::server {
+namespace {
+
+class Evaluate : public JobKind {
+ public:
+  Evaluate(v1::Model model, v1::Dataset dataset, const DataFolder& folder)
+      : model_(std::move(model)), dataset_(std::move(dataset)), folder_(&folder) {}
+
+  Plan MakePlan() const override {
+    const bool own = dataset_.name() == model_.training().dataset();
+    return {.tasks = {{.items = own ? model_.test_maps() : dataset_.count()}}, .unit = "maps"};
+  }
+
+  int Threads() const override { return kAllThreads; }
+
+  // Using a model takes no more than training it did.
+  int64_t MemoryBytes(int /*threads*/) const override {
+    const Recipe recipe = MakeRecipe(model_.training().recipe(), SettingsIn(model_.training()));
+    const int64_t maps = model_.training_maps() + model_.validation_maps() + model_.test_maps();
+    return kIdleWorkerBytes + TrainingFootprint(recipe, model_.side(), maps).memory_bytes;
+  }
+
+  void AddInputs(worker::Assignment& assignment) const override {
+    *assignment.mutable_model() = model_;
+    *assignment.mutable_dataset() = dataset_;
+  }
+
+  void Check(const Task& /*task*/, const std::filesystem::path& output) const override {
+    FromRecord<v1::Evaluation>(ReadFile(output));
+  }
+
+  std::filesystem::path Destination(int64_t job_id, int64_t /*task*/) const override {
+    return folder_->Evaluation(job_id);
+  }
+
+  v1::JobResult Finish(int64_t job_id, int64_t /*tasks*/) const override {
+    v1::JobResult result;
+    ParseRecord(ReadFile(folder_->Evaluation(job_id)), *result.mutable_evaluation());
+    return result;
+  }
+
+ private:
+  v1::Model model_;
+  v1::Dataset dataset_;
+  const DataFolder* folder_;
+};
+
+}  // namespace
+
+void Complete(v1::EvaluateSpec& spec, Store& store) {
+  const v1::Model model = store.GetModel(spec.model());
+  spec.set_model(PinnedName(model));
+  if (spec.dataset().empty()) spec.set_dataset(model.training().dataset());
+  const v1::Dataset dataset = store.GetDataset(spec.dataset());
+  RequireCompatible(model, dataset.side(), dataset.side(), dataset.field_deg());
+}
+
+std::unique_ptr<JobKind> EvaluateKind(const v1::EvaluateSpec& spec, Store& store,
+                                      const DataFolder& folder) {
+  return std::make_unique<Evaluate>(store.GetModel(spec.model()), store.GetDataset(spec.dataset()),
+                                    folder);
+}
+
+}  // namespace ksztau::server

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "server/store/data_folder.h"
+#include "server/store/store.h"
+#include "server/worker/protocol.pb.h"
+
+namespace ksztau::server {
+
+// How a job is cut up.
+struct Plan {
+  std::vector<Task> tasks;
+  std::string_view unit;  // Of the tasks' items.
+  int64_t disk_bytes = 0;
+};
+
+// All that tells one kind of job from another, on the server's side. The worker's side is in
+// worker/tasks.cc. An object stands for one job with a complete spec.
+class JobKind {
+ public:
+  JobKind() = default;
+  JobKind(const JobKind&) = delete;
+  JobKind& operator=(const JobKind&) = delete;
+  virtual ~JobKind() = default;
+
+  virtual Plan MakePlan() const = 0;
+  // The fewest threads worth starting a task with. The scheduler caps it at the machine's.
+  virtual int Threads() const = 0;
+  virtual int64_t MemoryBytes(int threads) const = 0;
+  virtual void AddInputs(worker::Assignment& /*assignment*/) const {}
+
+  // Throws unless `output` is what the task should have made.
+  virtual void Check(const Task& task, const std::filesystem::path& output) const = 0;
+  // Where an accepted output goes. The folder belongs to this job alone.
+  virtual std::filesystem::path Destination(int64_t job_id, int64_t task) const = 0;
+  // Called when every task is accepted.
+  virtual v1::JobResult Finish(int64_t job_id, int64_t tasks) const = 0;
+};
+
+// Checks a request and fills in what it leaves open, so that its result is fixed from then on.
+// Throws InvalidInput, or one of errors.h.
+void Complete(v1::JobSpec& spec, Store& store);
+
+// `folder` must outlive the result.
+std::unique_ptr<JobKind> KindOf(const v1::JobSpec& complete, Store& store,
+                                const DataFolder& folder);
+
+}  // namespace ksztau::server

@@ -1,0 +1,185 @@
+#include "server/jobs/job_run.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "proto/conventions.h"
+#include "server/store/files.h"
+#include "server/store/records.h"
+
+namespace ksztau::server {
+namespace {
+
+constexpr int kMaxCrashes = 3;
+
+}  // namespace
+
+JobRun::JobRun(const JobContext& context, v1::Job job) : context_(&context), job_(std::move(job)) {
+  try {
+    Load();
+  } catch (const std::exception& error) {
+    Fail(error.what());
+  }
+}
+
+void JobRun::Load() {
+  kind_ = KindOf(job_.spec(), *context_->store, *context_->folder);
+  for (const Task& task : context_->store->Tasks(job_.id())) {
+    ++task_count_;
+    if (task.accepted) {
+      accepted_items_ += task.items;
+    } else {
+      waiting_.push_back(task);
+    }
+  }
+  last_mark_.items = accepted_items_;
+  // The job may have been submitted on a larger machine.
+  if (kind_->MemoryBytes(1) > context_->machine.memory_bytes)
+    Fail("it needs more memory than the server has");
+}
+
+bool JobRun::Launch(Resources& free) {
+  try {
+    while (!waiting_.empty()) {
+      if (free.cores < std::min(kind_->Threads(), context_->machine.cores)) return false;
+      // Cores that no other task could use, for want of tasks or of memory, go to this one.
+      const int64_t side_by_side =
+          std::clamp<int64_t>(free.memory_bytes / kind_->MemoryBytes(1), 1, std::ssize(waiting_));
+      int threads =
+          std::clamp(kind_->Threads(), static_cast<int>(free.cores / side_by_side), free.cores);
+      while (threads > 1 && kind_->MemoryBytes(threads) > context_->machine.memory_bytes) --threads;
+      const Resources share{.cores = threads, .memory_bytes = kind_->MemoryBytes(threads)};
+      if (share.memory_bytes > free.memory_bytes) return false;
+      Start(waiting_.front(), share);
+      waiting_.pop_front();
+      free.cores -= share.cores;
+      free.memory_bytes -= share.memory_bytes;
+    }
+  } catch (const std::exception& error) {
+    Fail(error.what());
+  }
+  return true;
+}
+
+void JobRun::Start(const Task& task, Resources share) {
+  if (job_.state() == v1::JOB_STATE_QUEUED) {
+    job_.set_state(v1::JOB_STATE_RUNNING);
+    *job_.mutable_started() = Now();
+    context_->store->UpdateJob(job_);
+  }
+  if (!first_mark_) first_mark_ = last_mark_ = {.time = Clock::now(), .items = accepted_items_};
+  worker::Assignment assignment;
+  *assignment.mutable_job() = job_.spec();
+  assignment.set_first_item(task.first_item);
+  assignment.set_items(task.items);
+  assignment.set_threads(share.cores);
+  assignment.set_data_folder(context_->folder->root().string());
+  kind_->AddInputs(assignment);
+  const AttemptFolder folder{.root = context_->folder->Attempt(job_.id(), task.number)};
+  running_.push_back(
+      {.task = task,
+       .share = share,
+       .attempt = std::make_unique<Attempt>(context_->worker_program, folder, assignment)});
+}
+
+void JobRun::Collect() {
+  try {
+    running_.remove_if([this](Running& running) { return Poll(running); });
+    int64_t items = accepted_items_;
+    for (const Running& running : running_) items += running.attempt->items_done();
+    if (items != last_mark_.items) last_mark_ = {.time = Clock::now(), .items = items};
+    if (!failure_ && waiting_.empty() && running_.empty()) {
+      const v1::JobResult result = kind_->Finish(job_.id(), task_count_);
+      End(v1::JOB_STATE_SUCCEEDED, &result);
+    }
+  } catch (const std::exception& error) {
+    Fail(error.what());
+  }
+  if (failure_) End(v1::JOB_STATE_FAILED);
+}
+
+bool JobRun::Poll(Running& running) {
+  Attempt& attempt = *running.attempt;
+  const std::optional<WorkerExit> exit = attempt.Poll();
+  const std::vector<v1::Epoch> epochs = attempt.TakeEpochs();
+  if (!epochs.empty()) context_->store->AddEpochs(job_.id(), epochs);
+  if (!exit) return false;
+  if (const std::optional<std::string>& error = attempt.error()) throw std::runtime_error(*error);
+  if (!exit->succeeded) {
+    NoteCrash(running.task, *exit, attempt);
+    return true;
+  }
+  // The file is in place before the database says so. A crash in between only repeats the task.
+  kind_->Check(running.task, attempt.Output());
+  Publish(attempt.Output(), kind_->Destination(job_.id(), running.task.number));
+  running.task.accepted = true;
+  context_->store->UpdateTask(job_.id(), running.task);
+  accepted_items_ += running.task.items;
+  return true;
+}
+
+void JobRun::NoteCrash(Task task, const WorkerExit& exit, const Attempt& attempt) {
+  const std::string tail = attempt.LogTail();
+  const std::string what = exit.description + (tail.empty() ? "" : " after printing " + tail);
+  if (++task.crashes >= kMaxCrashes) {
+    throw std::runtime_error(
+        fmt::format("a task crashed {} times; its last worker {}", task.crashes, what));
+  }
+  spdlog::warn("job {}: the worker of task {} {}; trying again", job_.id(), task.number, what);
+  context_->store->UpdateTask(job_.id(), task);
+  waiting_.push_front(task);
+}
+
+void JobRun::Fail(std::string error) {
+  failure_ = std::move(error);
+  waiting_.clear();
+  running_.clear();
+}
+
+void JobRun::Cancel() { End(v1::JOB_STATE_CANCELLED); }
+
+void JobRun::End(v1::JobState state, const v1::JobResult* result) {
+  v1::Job ended = Snapshot();
+  ended.set_state(state);
+  ended.mutable_progress()->clear_seconds_left();
+  *ended.mutable_finished() = Now();
+  if (result != nullptr) *ended.mutable_result() = *result;
+  if (state == v1::JOB_STATE_FAILED) ended.set_error(failure_.value_or(""));
+  context_->store->UpdateJob(ended);
+  job_ = std::move(ended);
+  waiting_.clear();
+  running_.clear();
+  if (result == nullptr && kind_) {
+    std::error_code only_wastes_space;
+    std::filesystem::remove_all(kind_->Destination(job_.id(), 0).parent_path(), only_wastes_space);
+  }
+  spdlog::info("job {}: {}{}{}", job_.id(), ShortName(state), job_.has_error() ? ": " : "",
+               job_.error());
+}
+
+bool JobRun::Ended() const { return IsFinal(job_.state()); }
+
+Resources JobRun::InUse() const {
+  Resources sum;
+  for (const Running& running : running_) {
+    sum.cores += running.share.cores;
+    sum.memory_bytes += running.share.memory_bytes;
+  }
+  return sum;
+}
+
+v1::Job JobRun::Snapshot() const {
+  v1::Job job = job_;
+  v1::Progress& progress = *job.mutable_progress();
+  progress.set_done(last_mark_.items);
+  if (!Ended() && first_mark_ && last_mark_.items > first_mark_->items) {
+    const std::chrono::duration<double> spent = last_mark_.time - first_mark_->time;
+    progress.set_seconds_left(spent.count() *
+                              static_cast<double>(progress.total() - progress.done()) /
+                              static_cast<double>(last_mark_.items - first_mark_->items));
+  }
+  return job;
+}
+
+}  // namespace ksztau::server

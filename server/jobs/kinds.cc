@@ -1,0 +1,43 @@
+#include "server/jobs/kinds.h"
+
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+
+#include "core/base/error.h"
+
+namespace ksztau::server {
+
+void RequireValidName(const std::string& name) {
+  constexpr size_t kMaxLength = 64;
+  const auto allowed = [](char c) {
+    return absl::ascii_isalnum(c) || c == '.' || c == '_' || c == '-';
+  };
+  Require(!name.empty() && name.size() <= kMaxLength && absl::ascii_isalnum(name.front()) &&
+              std::ranges::all_of(name, allowed),
+          "a name must be 1 to {} ASCII letters, digits, '.', '_' or '-', and start with a letter "
+          "or a digit, unlike {:.100?}",
+          kMaxLength, name);
+}
+
+void Complete(v1::JobSpec& spec, Store& store) {
+  switch (spec.kind_case()) {
+    case v1::JobSpec::kSimulate:
+      return Complete(*spec.mutable_simulate(), store);
+    case v1::JobSpec::kTrain:
+      return Complete(*spec.mutable_train(), store);
+    case v1::JobSpec::kEvaluate:
+      return Complete(*spec.mutable_evaluate(), store);
+    case v1::JobSpec::KIND_NOT_SET:
+      throw InvalidInput("the request names no kind of job that this server knows");
+  }
+}
+
+std::unique_ptr<JobKind> KindOf(const v1::JobSpec& complete, Store& store,
+                                const DataFolder& folder) {
+  if (complete.has_simulate()) return SimulateKind(complete.simulate(), folder);
+  if (complete.has_train()) return TrainKind(complete.train(), store, folder);
+  return EvaluateKind(complete.evaluate(), store, folder);
+}
+
+}  // namespace ksztau::server

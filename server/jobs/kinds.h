@@ -1,0 +1,26 @@
+#pragma once
+
+// The kinds of job, and what they share. Other code goes through job_kind.h.
+
+#include "server/jobs/job_kind.h"
+
+namespace ksztau::server {
+
+// What a worker holds before it starts its task: mostly LibTorch.
+inline constexpr int64_t kIdleWorkerBytes = int64_t{150} << 20;
+// Asks for every core.
+inline constexpr int kAllThreads = 1 << 16;
+
+void RequireValidName(const std::string& name);
+
+void Complete(v1::SimulateSpec& spec, Store& store);
+void Complete(v1::TrainSpec& spec, Store& store);
+void Complete(v1::EvaluateSpec& spec, Store& store);
+
+std::unique_ptr<JobKind> SimulateKind(const v1::SimulateSpec& spec, const DataFolder& folder);
+std::unique_ptr<JobKind> TrainKind(const v1::TrainSpec& spec, Store& store,
+                                   const DataFolder& folder);
+std::unique_ptr<JobKind> EvaluateKind(const v1::EvaluateSpec& spec, Store& store,
+                                      const DataFolder& folder);
+
+}  // namespace ksztau::server

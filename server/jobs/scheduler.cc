@@ -1,0 +1,130 @@
+#include "server/jobs/scheduler.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "proto/conventions.h"
+#include "server/errors.h"
+#include "server/store/records.h"
+
+namespace ksztau::server {
+namespace {
+
+constexpr std::chrono::milliseconds kPollInterval{20};
+constexpr std::chrono::seconds kPauseAfterStoreFailure{2};
+
+void RequireRoom(const char* what, int64_t needed, int64_t available) {
+  if (needed <= available) return;
+  throw Exhausted(fmt::format("the job needs {} of {}, and the server has {}", FormatBytes(needed),
+                              what, FormatBytes(available)));
+}
+
+}  // namespace
+
+Scheduler::Scheduler(JobContext context) : context_(std::move(context)) {
+  std::filesystem::remove_all(context_.folder->Attempts());
+  for (const v1::Job& job : context_.store->UnfinishedJobs()) {
+    spdlog::info("job {}: resuming {}", job.id(), Title(job.spec()));
+    active_.try_emplace(job.id(), context_, job);
+  }
+  thread_ = std::jthread([this](const std::stop_token& stop) { Run(stop); });
+}
+
+Submission Scheduler::Submit(v1::JobSpec spec, bool dry_run) {
+  // Held throughout, so that two jobs cannot claim one name.
+  const std::scoped_lock lock(mutex_);
+  Complete(spec, *context_.store);
+  const std::unique_ptr<JobKind> kind = KindOf(spec, *context_.store, *context_.folder);
+  RequireRoom("memory", kind->MemoryBytes(1), machine().memory_bytes);
+  const Plan plan = kind->MakePlan();
+  RequireRoom("disk", plan.disk_bytes, context_.folder->FreeBytes());
+
+  Submission submission;
+  submission.estimate.set_memory_bytes(
+      kind->MemoryBytes(std::min(kind->Threads(), machine().cores)));
+  submission.estimate.set_disk_bytes(plan.disk_bytes);
+  submission.estimate.set_tasks(std::ssize(plan.tasks));
+  v1::Job& job = submission.job;
+  *job.mutable_spec() = std::move(spec);
+  job.mutable_progress()->set_total(plan.tasks.back().first_item + plan.tasks.back().items);
+  job.mutable_progress()->set_unit(plan.unit);
+  if (dry_run) return submission;
+
+  job.set_state(v1::JOB_STATE_QUEUED);
+  *job.mutable_created() = Now();
+  context_.store->AddJob(job, plan.tasks);
+  spdlog::info("job {}: queued {}", job.id(), Title(job.spec()));
+  active_.try_emplace(job.id(), context_, job);
+  changed_.notify_all();
+  return submission;
+}
+
+v1::Job Scheduler::Cancel(int64_t id) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto found = active_.find(id); found != active_.end()) {
+    found->second.Cancel();
+    active_.erase(found);
+    changed_.notify_all();
+  }
+  v1::Job job = context_.store->GetJob(id);
+  if (job.state() != v1::JOB_STATE_CANCELLED) {
+    throw WrongState(fmt::format("job {} has already {}", id, ShortName(job.state())));
+  }
+  return job;
+}
+
+v1::Job Scheduler::Get(int64_t id) { return Await(id, {}); }
+
+v1::Job Scheduler::Await(int64_t id, std::chrono::milliseconds patience) {
+  std::unique_lock lock(mutex_);
+  const bool ended = changed_.wait_for(lock, patience, [&] { return !active_.contains(id); });
+  return ended ? context_.store->GetJob(id) : active_.at(id).Snapshot();
+}
+
+std::vector<v1::Job> Scheduler::List(int limit, int64_t before_id) {
+  const std::scoped_lock lock(mutex_);
+  std::vector<v1::Job> jobs = context_.store->ListJobs(limit, before_id);
+  for (v1::Job& job : jobs) {
+    if (const auto found = active_.find(job.id()); found != active_.end())
+      job = found->second.Snapshot();
+  }
+  return jobs;
+}
+
+void Scheduler::Run(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  while (changed_.wait(lock, stop, [this] { return !active_.empty(); }) && !stop.stop_requested()) {
+    std::chrono::milliseconds pause = kPollInterval;
+    try {
+      Step();
+    } catch (const std::exception& error) {
+      spdlog::error("cannot store the end of a job, and will try again: {}", error.what());
+      pause = kPauseAfterStoreFailure;
+    }
+    changed_.wait_for(lock, stop, pause, [] { return false; });
+  }
+}
+
+void Scheduler::Step() {
+  Resources free = machine();
+  for (auto entry = active_.begin(); entry != active_.end();) {
+    JobRun& run = entry->second;
+    run.Collect();
+    const Resources used = run.InUse();
+    free.cores -= used.cores;
+    free.memory_bytes -= used.memory_bytes;
+    if (run.Ended()) {
+      entry = active_.erase(entry);
+      changed_.notify_all();
+    } else {
+      ++entry;
+    }
+  }
+  // No job overtakes one that waits, so a large one cannot starve.
+  for (auto& [id, run] : active_) {
+    if (!run.Launch(free)) break;
+  }
+}
+
+}  // namespace ksztau::server

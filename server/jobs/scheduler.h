@@ -1,0 +1,47 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include "server/jobs/job_run.h"
+
+namespace ksztau::server {
+
+struct Submission {
+  v1::Job job;
+  v1::Estimate estimate;
+};
+
+// Runs jobs in the order of their submission, as far as cores and memory allow. It starts with the
+// jobs that an earlier server left unfinished. Thread-safe.
+class Scheduler {
+ public:
+  explicit Scheduler(JobContext context);
+
+  Submission Submit(v1::JobSpec spec, bool dry_run);
+  v1::Job Cancel(int64_t id);
+
+  // These two give the progress at this moment.
+  v1::Job Get(int64_t id);
+  std::vector<v1::Job> List(int limit, int64_t before_id);
+
+  // Like Get, but first waits until the job has ended or `patience` has run out.
+  v1::Job Await(int64_t id, std::chrono::milliseconds patience);
+
+  const Resources& machine() const { return context_.machine; }
+
+ private:
+  void Run(const std::stop_token& stop);
+  void Step();
+
+  JobContext context_;
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+  std::map<int64_t, JobRun> active_;
+  std::jthread thread_;  // Last, so that it stops first. All workers are its children.
+};
+
+}  // namespace ksztau::server

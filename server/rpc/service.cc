@@ -1,0 +1,169 @@
+#include "server/rpc/service.h"
+
+#include <limits>
+
+#include "core/base/error.h"
+#include "core/io/shard.h"
+#include "proto/conventions.h"
+#include "server/rpc/status.h"
+#include "server/serving/predict.h"
+#include "server/version.h"
+
+namespace ksztau::server {
+namespace {
+
+constexpr int kDefaultListLimit = 50;
+constexpr int kMaxListLimit = 1000;
+constexpr std::chrono::milliseconds kWatchInterval{100};
+constexpr size_t kBytesPerMessage = 1 << 20;
+
+template <typename Message>
+void Assign(google::protobuf::RepeatedPtrField<Message>* field,
+            const std::vector<Message>& messages) {
+  field->Assign(messages.begin(), messages.end());
+}
+
+v1::MapRecord ToApi(const StoredMap& map) {
+  v1::MapRecord record;
+  record.set_ksz(map.ksz.data(), map.ksz.size_bytes());
+  record.set_tau(map.tau);
+  record.set_seed(map.spec.seed);
+  record.set_zbar(map.spec.reionization.zbar);
+  record.set_alpha(map.spec.reionization.alpha);
+  record.set_k0(map.spec.reionization.k0_h_mpc);
+  record.set_b0(map.spec.reionization.b0);
+  record.set_zre_std(map.zre_std);
+  record.set_density_std(map.density_std);
+  record.mutable_ionized_by_volume()->Assign(map.ionized_by_volume.begin(),
+                                             map.ionized_by_volume.end());
+  record.mutable_ionized_by_mass()->Assign(map.ionized_by_mass.begin(), map.ionized_by_mass.end());
+  return record;
+}
+
+// Returns whether the client is still there.
+bool SendShard(const std::filesystem::path& shard,
+               grpc::ServerWriter<v1::ReadDatasetResponse>& writer) {
+  const MapSet maps({&shard, 1});
+  const std::vector<double> redshifts = StoredHistoryRedshifts();
+  for (int64_t next = 0; next < maps.size();) {
+    v1::ReadDatasetResponse message;
+    message.mutable_history_redshifts()->Assign(redshifts.begin(), redshifts.end());
+    for (size_t bytes = 0; next < maps.size() && bytes < kBytesPerMessage; ++next) {
+      bytes += (*message.add_maps() = ToApi(maps[next])).ByteSizeLong();
+    }
+    if (!writer.Write(message)) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+using Status = Service::Status;
+
+Status Service::GetStatus(Context* /*context*/, const v1::GetStatusRequest* /*request*/,
+                          v1::GetStatusResponse* response) {
+  return Guarded([&] {
+    const StoreCounts counts = store_->Counts();
+    response->set_version(CodeVersion());
+    *response->mutable_started() = started_;
+    response->set_cores(scheduler_->machine().cores);
+    response->set_memory_bytes(scheduler_->machine().memory_bytes);
+    response->set_free_disk_bytes(folder_->FreeBytes());
+    response->set_queued_jobs(counts.queued_jobs);
+    response->set_running_jobs(counts.running_jobs);
+    response->set_datasets(counts.datasets);
+    response->set_models(counts.models);
+  });
+}
+
+Status Service::SubmitJob(Context* /*context*/, const v1::SubmitJobRequest* request,
+                          v1::SubmitJobResponse* response) {
+  return Guarded([&] {
+    const Submission submission = scheduler_->Submit(request->spec(), request->dry_run());
+    *response->mutable_job() = submission.job;
+    *response->mutable_estimate() = submission.estimate;
+  });
+}
+
+Status Service::GetJob(Context* /*context*/, const v1::GetJobRequest* request,
+                       v1::GetJobResponse* response) {
+  return Guarded([&] {
+    *response->mutable_job() = scheduler_->Get(request->id());
+    Assign(response->mutable_curve(), store_->Curve(request->id()));
+  });
+}
+
+Status Service::ListJobs(Context* /*context*/, const v1::ListJobsRequest* request,
+                         v1::ListJobsResponse* response) {
+  return Guarded([&] {
+    const int limit = request->limit() == 0 ? kDefaultListLimit : request->limit();
+    Require(limit >= 1 && limit <= kMaxListLimit, "the limit must be from 1 to {}, not {}",
+            kMaxListLimit, limit);
+    const int64_t before =
+        request->has_before_id() ? request->before_id() : std::numeric_limits<int64_t>::max();
+    Assign(response->mutable_jobs(), scheduler_->List(limit, before));
+  });
+}
+
+Status Service::WatchJob(Context* context, const v1::WatchJobRequest* request,
+                         grpc::ServerWriter<v1::WatchJobResponse>* writer) {
+  v1::WatchJobResponse sent;
+  Status status = Guarded([&] {
+    v1::Job job = scheduler_->Get(request->id());
+    while (!context->IsCancelled() && !stopping_) {
+      if (job.state() != sent.job().state() ||
+          job.progress().done() != sent.job().progress().done()) {
+        *sent.mutable_job() = job;
+        if (!writer->Write(sent) || IsFinal(job.state())) return;
+      }
+      job = scheduler_->Await(request->id(), kWatchInterval);
+    }
+  });
+  if (!status.ok() || IsFinal(sent.job().state())) return status;
+  return {grpc::StatusCode::UNAVAILABLE, "the server is stopping"};
+}
+
+Status Service::CancelJob(Context* /*context*/, const v1::CancelJobRequest* request,
+                          v1::CancelJobResponse* response) {
+  return Guarded([&] { *response->mutable_job() = scheduler_->Cancel(request->id()); });
+}
+
+Status Service::GetDataset(Context* /*context*/, const v1::GetDatasetRequest* request,
+                           v1::GetDatasetResponse* response) {
+  return Guarded([&] { *response->mutable_dataset() = store_->GetDataset(request->name()); });
+}
+
+Status Service::ListDatasets(Context* /*context*/, const v1::ListDatasetsRequest* /*request*/,
+                             v1::ListDatasetsResponse* response) {
+  return Guarded([&] { Assign(response->mutable_datasets(), store_->ListDatasets()); });
+}
+
+Status Service::ReadDataset(Context* /*context*/, const v1::ReadDatasetRequest* request,
+                            grpc::ServerWriter<v1::ReadDatasetResponse>* writer) {
+  return Guarded([&] {
+    for (const std::filesystem::path& shard :
+         folder_->Shards(store_->GetDataset(request->name()))) {
+      if (!SendShard(shard, *writer)) return;
+    }
+  });
+}
+
+Status Service::GetModel(Context* /*context*/, const v1::GetModelRequest* request,
+                         v1::GetModelResponse* response) {
+  return Guarded([&] { *response->mutable_model() = store_->GetModel(request->model()); });
+}
+
+Status Service::ListModels(Context* /*context*/, const v1::ListModelsRequest* /*request*/,
+                           v1::ListModelsResponse* response) {
+  return Guarded([&] { Assign(response->mutable_models(), store_->ListModels()); });
+}
+
+Status Service::Predict(Context* /*context*/, const v1::PredictRequest* request,
+                        v1::PredictResponse* response) {
+  return Guarded([&] {
+    const v1::Model model = store_->GetModel(request->model());
+    *response = AnswerPrediction(*request, model, folder_->Model(model.job_id()), *predictor_);
+  });
+}
+
+}  // namespace ksztau::server

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <atomic>
+
+#include "ksztau/v1/service.grpc.pb.h"
+#include "server/jobs/scheduler.h"
+#include "server/serving/predictor.h"
+#include "server/store/records.h"
+
+namespace ksztau::server {
+
+// The handlers of the API, which service.proto documents. The parts must outlive it.
+class Service final : public v1::KsztauService::Service {
+ public:
+  using Status = grpc::Status;
+  using Context = grpc::ServerContext;
+
+  Service(const DataFolder& folder, Store& store, Scheduler& scheduler, Predictor& predictor)
+      : folder_(&folder), store_(&store), scheduler_(&scheduler), predictor_(&predictor) {}
+
+  // gRPC's shutdown waits for every handler, so this must come first.
+  void EndWatches() { stopping_ = true; }
+
+  Status GetStatus(Context* context, const v1::GetStatusRequest* request,
+                   v1::GetStatusResponse* response) override;
+  Status SubmitJob(Context* context, const v1::SubmitJobRequest* request,
+                   v1::SubmitJobResponse* response) override;
+  Status GetJob(Context* context, const v1::GetJobRequest* request,
+                v1::GetJobResponse* response) override;
+  Status ListJobs(Context* context, const v1::ListJobsRequest* request,
+                  v1::ListJobsResponse* response) override;
+  Status WatchJob(Context* context, const v1::WatchJobRequest* request,
+                  grpc::ServerWriter<v1::WatchJobResponse>* writer) override;
+  Status CancelJob(Context* context, const v1::CancelJobRequest* request,
+                   v1::CancelJobResponse* response) override;
+  Status GetDataset(Context* context, const v1::GetDatasetRequest* request,
+                    v1::GetDatasetResponse* response) override;
+  Status ListDatasets(Context* context, const v1::ListDatasetsRequest* request,
+                      v1::ListDatasetsResponse* response) override;
+  Status ReadDataset(Context* context, const v1::ReadDatasetRequest* request,
+                     grpc::ServerWriter<v1::ReadDatasetResponse>* writer) override;
+  Status GetModel(Context* context, const v1::GetModelRequest* request,
+                  v1::GetModelResponse* response) override;
+  Status ListModels(Context* context, const v1::ListModelsRequest* request,
+                    v1::ListModelsResponse* response) override;
+  Status Predict(Context* context, const v1::PredictRequest* request,
+                 v1::PredictResponse* response) override;
+
+ private:
+  const DataFolder* folder_;
+  Store* store_;
+  Scheduler* scheduler_;
+  Predictor* predictor_;
+  google::protobuf::Timestamp started_ = Now();
+  std::atomic<bool> stopping_ = false;
+};
+
+}  // namespace ksztau::server

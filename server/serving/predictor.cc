@@ -1,0 +1,59 @@
+#include "server/serving/predictor.h"
+
+#include <algorithm>
+
+#include "server/errors.h"
+
+namespace ksztau::server {
+namespace {
+
+constexpr size_t kMaxWaiting = 64;
+constexpr size_t kMaxResidentModels = 8;
+
+}  // namespace
+
+Predictor::Predictor(int tensor_threads)
+    : thread_([this, tensor_threads](const std::stop_token& stop) {
+        SetTensorThreads(tensor_threads);
+        Serve(stop);
+      }) {}
+
+std::vector<Prediction> Predictor::With(
+    const std::filesystem::path& file,
+    const std::function<std::vector<Prediction>(const Model&)>& use) {
+  Work work([&] { return use(Resident(file)); });
+  std::future<std::vector<Prediction>> result = work.get_future();
+  {
+    const std::scoped_lock lock(mutex_);
+    if (queue_.size() >= kMaxWaiting)
+      throw Exhausted("too many predictions are waiting; try again shortly");
+    queue_.push_back(std::move(work));
+  }
+  arrived_.notify_one();
+  return result.get();
+}
+
+void Predictor::Serve(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  while (arrived_.wait(lock, stop, [this] { return !queue_.empty(); })) {
+    Work work = std::move(queue_.front());
+    queue_.pop_front();
+    lock.unlock();
+    work();
+    lock.lock();
+  }
+}
+
+const Model& Predictor::Resident(const std::filesystem::path& file) {
+  const auto found =
+      std::ranges::find_if(resident_, [&](const auto& entry) { return entry.first == file; });
+  if (found != resident_.end()) {
+    resident_.splice(resident_.begin(), resident_, found);
+  } else {
+    resident_.emplace_front(file, Model::Load(file));
+    if (resident_.size() > kMaxResidentModels) resident_.pop_back();
+  }
+  return resident_.front().second;
+}
+
+}  // namespace ksztau::server

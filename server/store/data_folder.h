@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <vector>
+
+#include "ksztau/v1/dataset.pb.h"
+
+namespace ksztau::server {
+
+// Every path in the server's data folder. Results are filed under the id of the job that made
+// them, so no name that a user chose becomes a path.
+class DataFolder {
+ public:
+  using Path = std::filesystem::path;
+
+  explicit DataFolder(const Path& root) : root_(std::filesystem::absolute(root)) {}
+
+  const Path& root() const { return root_; }
+  int64_t FreeBytes() const;
+
+  Path Lock() const { return root_ / "lock"; }
+  Path Database() const { return root_ / "ksztau.db"; }
+  Path Token() const { return root_ / "token"; }
+  Path PrivateKey() const { return root_ / "server.key"; }
+  Path Certificate() const { return root_ / "server.crt"; }
+
+  Path Shard(int64_t job_id, int64_t task) const;
+  std::vector<Path> Shards(int64_t job_id, int64_t count) const;
+  std::vector<Path> Shards(const v1::Dataset& dataset) const;
+  Path Manifest(int64_t job_id) const;
+  Path Model(int64_t job_id) const;
+  Path Evaluation(int64_t job_id) const;
+
+  // Scratch space of running tasks. Nothing in it outlasts the server.
+  Path Attempts() const { return root_ / "attempts"; }
+  Path Attempt(int64_t job_id, int64_t task) const;
+
+ private:
+  Path root_;
+};
+
+// The files of one attempt at a task.
+struct AttemptFolder {
+  std::filesystem::path root;
+
+  std::filesystem::path Assignment() const { return root / "assignment.json"; }
+  std::filesystem::path Reports() const { return root / "reports.jsonl"; }
+  std::filesystem::path Log() const { return root / "log.txt"; }
+  std::filesystem::path Output() const { return root / "output"; }
+};
+
+}  // namespace ksztau::server

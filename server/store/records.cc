@@ -1,0 +1,33 @@
+#include "server/store/records.h"
+
+#include <google/protobuf/util/json_util.h>
+#include <google/protobuf/util/time_util.h>
+
+#include <chrono>
+#include <stdexcept>
+
+namespace ksztau::server {
+
+namespace util = google::protobuf::util;
+
+std::string ToRecord(const google::protobuf::Message& message) {
+  util::JsonPrintOptions options;
+  options.preserve_proto_field_names = true;
+  std::string record;
+  const absl::Status status = util::MessageToJsonString(message, &record, options);
+  if (!status.ok()) throw std::runtime_error("cannot write a record: " + status.ToString());
+  return record;
+}
+
+void ParseRecord(std::string_view record, google::protobuf::Message& message) {
+  const absl::Status status = util::JsonStringToMessage(record, &message);
+  if (!status.ok()) throw std::runtime_error("cannot read a record: " + status.ToString());
+}
+
+google::protobuf::Timestamp Now() {
+  const auto since_epoch = std::chrono::system_clock::now().time_since_epoch();
+  return util::TimeUtil::MillisecondsToTimestamp(
+      std::chrono::duration_cast<std::chrono::milliseconds>(since_epoch).count());
+}
+
+}  // namespace ksztau::server

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <SQLiteCpp/Database.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ksztau/v1/job.pb.h"
+
+namespace ksztau::server {
+
+// A part of a job that one worker does alone. Items are what the job's progress counts.
+struct Task {
+  int64_t number = 0;
+  int64_t first_item = 0;
+  int64_t items = 0;
+  int crashes = 0;
+  bool accepted = false;  // Its output is checked and in place.
+};
+
+struct StoreCounts {
+  int64_t queued_jobs;
+  int64_t running_jobs;
+  int64_t datasets;
+  int64_t models;
+};
+
+// The database. Each call is one transaction that is on disk when it returns. Getters throw
+// NotFound. Thread-safe.
+class Store {
+ public:
+  explicit Store(const std::filesystem::path& path);
+
+  // Gives the job its id.
+  void AddJob(v1::Job& job, std::span<const Task> tasks);
+  // A result in the job is filed with it, and a model gets its version here. Throws WrongState for
+  // a change of state that the life of a job does not allow.
+  void UpdateJob(v1::Job& job);
+  v1::Job GetJob(int64_t id);
+  // Newest first.
+  std::vector<v1::Job> ListJobs(int limit, int64_t before_id);
+  std::vector<v1::Job> UnfinishedJobs();
+
+  std::vector<Task> Tasks(int64_t job_id);
+  void UpdateTask(int64_t job_id, const Task& task);
+
+  // An epoch that is run again replaces its earlier record.
+  void AddEpochs(int64_t job_id, std::span<const v1::Epoch> epochs);
+  std::vector<v1::Epoch> Curve(int64_t job_id);
+
+  // Throws WrongState if a job is still making it.
+  v1::Dataset GetDataset(const std::string& name);
+  // Throws AlreadyExists if there is such a dataset, or a job is making one.
+  void RequireNewDatasetName(const std::string& name);
+  std::vector<v1::Dataset> ListDatasets();
+
+  // NAME for the latest version, NAME:VERSION, or nothing if all models share one name.
+  v1::Model GetModel(const std::string& reference);
+  std::vector<v1::Model> ListModels();
+
+  StoreCounts Counts();
+
+ private:
+  v1::Job FindJob(int64_t id);
+  void SaveJob(const v1::Job& job);
+  void SaveTask(int64_t job_id, const Task& task);
+  void FileResult(v1::Job& job);
+  std::optional<int64_t> JobMaking(const std::string& dataset);
+  std::string OnlyModelName();
+
+  std::mutex mutex_;
+  SQLite::Database database_;
+};
+
+}  // namespace ksztau::server

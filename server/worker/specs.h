@@ -1,0 +1,18 @@
+#pragma once
+
+// Between the API's specs and core's.
+
+#include "core/sim/spec.h"
+#include "core/train/recipe.h"
+#include "ksztau/v1/model.pb.h"
+
+namespace ksztau::server {
+
+// What `request` leaves out takes core's default.
+DatasetSpec ToCore(const v1::SimulateSpec& request);
+// Sets every field that describes the maps.
+void FillIn(const DatasetSpec& spec, v1::SimulateSpec& request);
+
+Settings SettingsIn(const v1::TrainSpec& request);
+
+}  // namespace ksztau::server

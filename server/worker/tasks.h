@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+
+#include "server/worker/protocol.pb.h"
+
+namespace ksztau::server {
+
+using Reporter = std::function<void(const worker::Report&)>;
+
+// Does one task, and writes its one file to `output`.
+void RunTask(const worker::Assignment& assignment, const std::filesystem::path& output,
+             const Reporter& report);
+
+}  // namespace ksztau::server
