@@ -1,0 +1,36 @@
+find_package(CLI11 REQUIRED)
+find_package(HighFive REQUIRED GLOBAL)
+find_package(nlohmann_json REQUIRED GLOBAL)
+
+add_library(ksztau_formats STATIC
+  formats/hdf5_common.cc
+  formats/hdf5_export.cc
+  formats/hdf5_maps.cc
+  formats/map_file.cc
+  formats/npy_maps.cc
+  formats/sky.cc)
+target_link_libraries(ksztau_formats PUBLIC ksztau_api PRIVATE HighFive::HighFive)
+
+add_executable(ksztau
+  cli/arguments.cc
+  cli/dataset_commands.cc
+  cli/follow.cc
+  cli/interrupt.cc
+  cli/job_commands.cc
+  cli/json.cc
+  cli/main.cc
+  cli/model_commands.cc
+  cli/predict_command.cc
+  cli/progress_bar.cc
+  cli/server.cc
+  cli/session.cc
+  cli/status_command.cc
+  cli/submit_commands.cc
+  cli/text.cc)
+target_compile_definitions(ksztau PRIVATE KSZTAU_VERSION="${PROJECT_VERSION}")
+target_link_libraries(ksztau PRIVATE ksztau_formats CLI11::CLI11 nlohmann_json::nlohmann_json
+  utf8_range::utf8_validity)
+target_precompile_headers(ksztau PRIVATE
+  <CLI/CLI.hpp> <fmt/format.h> <nlohmann/json.hpp> <ksztau/v1/service.grpc.pb.h>)
+
+ksztau_build_quickly(ksztau_formats ksztau)

@@ -1,0 +1,113 @@
+#include <absl/cleanup/cleanup.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <filesystem>
+#include <memory>
+
+#include "client/cli/interrupt.h"
+#include "client/cli/options.h"
+#include "client/cli/progress_bar.h"
+#include "client/cli/session.h"
+#include "client/cli/text.h"
+#include "client/error.h"
+#include "client/formats/hdf5_export.h"
+#include "proto/conventions.h"
+
+namespace ksztau::client {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Options {
+  std::string name;
+  std::string file;
+  bool overwrite = false;
+};
+
+v1::Dataset Get(Session& session, const std::string& name) {
+  v1::GetDatasetRequest request;
+  request.set_name(name);
+  return session.server().Call(&Server::Stub::GetDataset, request).dataset();
+}
+
+void List(Session& session) {
+  const auto response =
+      session.server().Call(&Server::Stub::ListDatasets, v1::ListDatasetsRequest());
+  session.Print(ToJson(response), [&] {
+    std::vector<Row> rows = {{"name", "maps", "pixels", "field", "geometry", "τ", "size", "made"}};
+    for (const v1::Dataset& dataset : response.datasets()) {
+      rows.push_back({dataset.name(), std::to_string(dataset.count()),
+                      fmt::format("{}²", dataset.side()),
+                      fmt::format("{:.2f}°", dataset.field_deg()),
+                      dataset.simulation().geometry() == v1::GEOMETRY_PAPER ? "paper" : "sky",
+                      fmt::format("{:.4f} to {:.4f}", dataset.tau().low(), dataset.tau().high()),
+                      FormatBytes(dataset.bytes()), FormatTime(dataset.created())});
+    }
+    PrintTable(rows);
+  });
+}
+
+void Download(Server& server, const v1::Dataset& dataset, const std::string& path) {
+  Hdf5Export file(path, dataset, ToJson(dataset).dump());
+  ProgressBar bar("export " + dataset.name());
+  v1::ReadDatasetRequest request;
+  request.set_name(dataset.name());
+  server.Stream(&Server::Stub::ReadDataset, request, [&](const v1::ReadDatasetResponse& batch) {
+    file.Append(batch);
+    bar.Show(file.written(), dataset.count(), "maps");
+  });
+  file.Finish();
+}
+
+// The file gets its name only once it is whole.
+void Export(Session& session, const Options& options) {
+  if (fs::exists(options.file)) {
+    if (!fs::is_regular_file(options.file)) Reject("{} is not a regular file", options.file);
+    if (!options.overwrite) Reject("{} exists; --force replaces it", options.file);
+  }
+  const v1::Dataset dataset = Get(session, options.name);
+  const std::string partial = fmt::format("{}.{}.partial", options.file, getpid());
+  const int descriptor =
+      open(partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+  if (descriptor < 0) Reject("cannot write {}: {}", options.file, std::strerror(errno));
+  const absl::Cleanup tidy = [&] {
+    close(descriptor);
+    unlink(partial.c_str());
+  };
+  OnInterrupt("Nothing was exported.", partial);
+  const auto room = static_cast<int64_t>(fs::space(partial).available);
+  if (room < dataset.bytes()) {
+    Reject("{} needs {}, and its disk has {}", options.file, FormatBytes(dataset.bytes()),
+           FormatBytes(room));
+  }
+  Download(session.server(), dataset, partial);
+  if (fsync(descriptor) != 0) Reject("cannot write {}: {}", options.file, std::strerror(errno));
+  fs::rename(partial, options.file);
+  session.Print({{"dataset", dataset.name()}, {"file", options.file}, {"count", dataset.count()}},
+                [&] { fmt::println("Wrote dataset {} to {}", dataset.name(), options.file); });
+}
+
+}  // namespace
+
+void AddDatasetCommands(CLI::App& app, Session& session) {
+  CLI::App* dataset =
+      app.add_subcommand("dataset", "List, describe and export datasets")->require_subcommand(1);
+  const auto options = std::make_shared<Options>();
+  const auto set_name = [options](const std::string& text) { options->name = text; };
+  dataset->add_subcommand("list", "All datasets")->callback([&session] { List(session); });
+
+  CLI::App* show = dataset->add_subcommand("show", "All that made a dataset");
+  AddOption(show, "name", "", "The dataset", set_name)->required();
+  show->callback([options, &session] { session.Print(ToJson(Get(session, options->name))); });
+
+  CLI::App* to_file = dataset->add_subcommand("export", "Write a dataset to an HDF5 file");
+  AddOption(to_file, "name", "", "The dataset", set_name)->required();
+  to_file->add_option("file", options->file, "Such as maps.h5")->type_name("")->required();
+  to_file->add_flag("--force", options->overwrite, "Replace the file if it exists");
+  to_file->callback([options, &session] { Export(session, *options); });
+}
+
+}  // namespace ksztau::client

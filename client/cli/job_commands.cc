@@ -1,0 +1,83 @@
+#include <memory>
+
+#include "client/cli/arguments.h"
+#include "client/cli/follow.h"
+#include "client/cli/options.h"
+#include "client/cli/text.h"
+#include "proto/conventions.h"
+
+namespace ksztau::client {
+namespace {
+
+void List(Session& session, const v1::ListJobsRequest& request) {
+  const v1::ListJobsResponse response = session.server().Call(&Server::Stub::ListJobs, request);
+  session.Print(ToJson(response), [&] {
+    std::vector<Row> rows = {{"id", "job", "state", "progress", "submitted"}};
+    for (const v1::Job& job : response.jobs()) {
+      const v1::Progress& progress = job.progress();
+      rows.push_back({std::to_string(job.id()), Title(job.spec()), ShortName(job.state()),
+                      fmt::format("{}/{} {}", progress.done(), progress.total(), progress.unit()),
+                      FormatTime(job.created())});
+    }
+    PrintTable(rows);
+  });
+}
+
+void Show(Session& session, int64_t id) {
+  v1::GetJobRequest request;
+  request.set_id(id);
+  const v1::GetJobResponse response = session.server().Call(&Server::Stub::GetJob, request);
+  Json job = ToJson(response.job());
+  job["curve"] = ToJson(response)["curve"];
+  session.Print(job, [&] {
+    job.erase("curve");
+    job.erase("result");
+    PrintOutline(job);
+    std::vector<Row> rows = {{"epoch", "training loss", "validation loss", "learning rate"}};
+    for (const v1::Epoch& epoch : response.curve()) {
+      rows.push_back({std::to_string(epoch.epoch()), fmt::format("{:.4f}", epoch.training_loss()),
+                      fmt::format("{:.4f}", epoch.validation_loss()),
+                      fmt::format("{:.2e}", epoch.learning_rate())});
+    }
+    if (rows.size() > 1) PrintTable(rows);
+    PrintResult(response.job().result());
+  });
+}
+
+void Cancel(Session& session, int64_t id) {
+  v1::CancelJobRequest request;
+  request.set_id(id);
+  const v1::Job job = session.server().Call(&Server::Stub::CancelJob, request).job();
+  session.Print(ToJson(job), [&] { fmt::println("Job {} is cancelled", id); });
+}
+
+void AddForOneJob(CLI::App* command, Session& session, void (*action)(Session&, int64_t)) {
+  const auto id = std::make_shared<int64_t>();
+  AddOption(command, "id", "", "The job's number", [id](const std::string& text) {
+    *id = ParseNumber<int64_t>("the id", text);
+  })->required();
+  command->callback([id, action, &session] { action(session, *id); });
+}
+
+}  // namespace
+
+void AddJobCommands(CLI::App& app, Session& session) {
+  CLI::App* job = app.add_subcommand("job", "List, follow and cancel jobs")->require_subcommand(1);
+  CLI::App* list = job->add_subcommand("list", "The latest jobs");
+  const auto request = std::make_shared<v1::ListJobsRequest>();
+  AddOption(list, "--limit", "N", "How many; by default 50", [=](const std::string& text) {
+    request->set_limit(ParseNumber<int>("--limit", text));
+  });
+  AddOption(list, "--before", "ID", "Only jobs older than this one", [=](const std::string& text) {
+    request->set_before_id(ParseNumber<int64_t>("--before", text));
+  });
+  list->callback([request, &session] { List(session, *request); });
+  AddForOneJob(job->add_subcommand("show", "A job's spec, state, training curve and result"),
+               session, Show);
+  AddForOneJob(job->add_subcommand("watch", "Follow a job, and exit with its result"), session,
+               Follow);
+  AddForOneJob(job->add_subcommand("cancel", "Stop a job, and discard what it has made"), session,
+               Cancel);
+}
+
+}  // namespace ksztau::client

@@ -1,0 +1,154 @@
+#include <algorithm>
+#include <memory>
+
+#include "client/cli/arguments.h"
+#include "client/cli/options.h"
+#include "client/cli/progress_bar.h"
+#include "client/cli/session.h"
+#include "client/cli/text.h"
+#include "client/formats/sky.h"
+#include "proto/conventions.h"
+
+namespace ksztau::client {
+namespace {
+
+// Short requests let other users' predictions in between.
+constexpr int64_t kPixelsPerRequest = 1 << 19;
+
+struct Options {
+  std::vector<std::string> files;
+  std::string model;
+  Sky sky;
+  bool force = false;
+};
+
+struct Result {
+  std::string file;
+  v1::Prediction prediction;
+  std::optional<double> true_tau;
+};
+
+// Puts the file's name before what goes wrong with it.
+template <typename Work>
+void AboutFile(const std::string& name, const Work& work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    if (error.code() != ExitCode::kBadInput) throw;
+    Reject("{}: {}", name, error.what());
+  }
+}
+
+void PredictFile(Server& server, const Options& options, const v1::Model& model,
+                 const std::string& name, std::vector<Result>& results) {
+  const std::unique_ptr<MapFile> file = OpenMapFile(name);
+  const MapInfo& info = file->info();
+  v1::PredictRequest request;
+  DescribeSky(info, options.sky, request);
+  request.set_model(PinnedName(model));
+  request.set_force(options.force);
+  const int64_t batch = std::max<int64_t>(1, kPixelsPerRequest / info.height / info.width);
+  ProgressBar bar(name);
+  for (int64_t first = 0; first < info.count; first += batch) {
+    bar.Show(first, info.count, "maps");
+    const std::vector<float> pixels = file->Read(first, std::min(batch, info.count - first));
+    request.set_pixels(pixels.data(), pixels.size() * sizeof(float));
+    request.set_first_index(first);
+    const v1::PredictResponse response = server.Call(&Server::Stub::Predict, request);
+    for (const v1::Prediction& prediction : response.predictions()) {
+      Result& result = results.emplace_back(name, prediction, std::nullopt);
+      if (!info.true_tau.empty()) result.true_tau = info.true_tau.at(prediction.index());
+    }
+  }
+}
+
+Json ToJson(const v1::Model& model, const std::vector<Result>& results) {
+  Json predictions = Json::array();
+  for (const auto& [file, prediction, true_tau] : results) {
+    Json entry = {{"file", file}};
+    entry.update(client::ToJson(prediction));
+    entry["true_tau"] = true_tau ? Json(*true_tau) : Json();
+    predictions.push_back(std::move(entry));
+  }
+  return {{"model", model.name()},
+          {"model_version", model.version()},
+          {"prior", client::ToJson(model.prior())},
+          {"tau_convention", model.tau_convention()},
+          {"predictions", std::move(predictions)}};
+}
+
+void PrintForPeople(const v1::Model& model, const std::vector<Result>& results) {
+  const bool labelled =
+      std::ranges::any_of(results, [](const Result& r) { return r.true_tau.has_value(); });
+  std::vector<Row> rows = {{"file", "map", "τ ± σ"}};
+  if (labelled) rows[0].emplace_back("true τ");
+  for (const auto& [file, found, true_tau] : results) {
+    Row& row = rows.emplace_back(Row{file, std::to_string(found.index())});
+    row.push_back(found.has_tau() ? fmt::format("{:.4f} ± {:.4f}", found.tau(), found.sigma())
+                                  : "refused");
+    if (labelled) row.push_back(true_tau ? fmt::format("{:.4f}", *true_tau) : "");
+    if (found.has_reason()) {
+      row.push_back(found.reason());
+    } else if (found.near_edge()) {
+      row.emplace_back("near the prior's edge");
+    }
+  }
+  PrintTable(rows);
+  fmt::println("Model {}. σ assumes noiseless zreion maps with τ from {:.4f} to {:.4f} ({}).",
+               PinnedName(model), model.prior().tau().low(), model.prior().tau().high(),
+               model.tau_convention());
+}
+
+void Predict(Session& session, const Options& options) {
+  // A mistake in the last file should not wait for the first to be done.
+  for (const std::string& name : options.files) {
+    v1::PredictRequest request;
+    AboutFile(name, [&] { DescribeSky(OpenMapFile(name)->info(), options.sky, request); });
+  }
+  v1::GetModelRequest wanted;
+  wanted.set_model(options.model);
+  const v1::Model model = session.server().Call(&Server::Stub::GetModel, wanted).model();
+  std::vector<Result> results;
+  for (const std::string& name : options.files) {
+    AboutFile(name, [&] { PredictFile(session.server(), options, model, name, results); });
+  }
+  session.Print(ToJson(model, results), [&] { PrintForPeople(model, results); });
+  const auto refused =
+      std::ranges::count_if(results, [](const Result& r) { return !r.prediction.has_tau(); });
+  if (refused > 0) {
+    throw Error(
+        ExitCode::kMapRefused,
+        fmt::format("no τ for {} of {} maps, which are unlike the model's training maps{}", refused,
+                    results.size(), options.force ? "" : "; --force gives it anyway"));
+  }
+}
+
+}  // namespace
+
+void AddPredictCommand(CLI::App& app, Session& session) {
+  CLI::App* command = app.add_subcommand("predict", "Infer τ ± σ from maps in HDF5 or .npy files");
+  command->footer(
+      "Examples:\n"
+      "  ksztau predict exported.h5 --model mine\n"
+      "  ksztau predict map.npy run.h5:/patch --units uK --field-deg 16.29");
+  const auto options = std::make_shared<Options>();
+  command->add_option("files", options->files, "FILE, or FILE:/DATASET to choose within HDF5")
+      ->type_name("")
+      ->required();
+  AddOption(command, "--model", "NAME[:VERSION]",
+            "Needed if the server has models of several names",
+            [=](const std::string& text) { options->model = text; });
+  AddOption(command, "--units", "uK|K|dT/T", "For files that do not say",
+            [=](const std::string& text) {
+              options->sky.units = ParseUnits(text);
+              if (!options->sky.units) Reject("--units takes uK, K or dT/T, not {:?}", text);
+            });
+  AddOption(command, "--field-deg", "DEG", "The width of a map, for files that do not say",
+            [=](const std::string& text) {
+              options->sky.field_deg = ParseNumber<double>("--field-deg", text);
+            });
+  command->add_flag("--force", options->force, "Give τ even for maps unlike the training maps");
+  command->callback([options, &session] { Predict(session, *options); });
+}
+
+}  // namespace ksztau::client

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <grpcpp/client_context.h>
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "ksztau/v1/service.grpc.pb.h"
+#include "proto/connection.h"
+
+namespace ksztau::client {
+
+// The client's end of the API. A call that fails throws Error.
+class Server {
+ public:
+  using Stub = v1::KsztauService::Stub;
+
+  // An empty name means the local server's client.toml.
+  explicit Server(const std::string& connection_file);
+
+  template <typename Request, typename Response>
+  Response Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
+                const Request& request) {
+    grpc::ClientContext context;
+    Authorise(context);
+    context.set_deadline(std::chrono::system_clock::now() + kPatience);
+    Response response;
+    Check(std::invoke(method, *stub_, &context, request, &response));
+    return response;
+  }
+
+  template <typename Request, typename Response, typename Receive>
+  void Stream(std::unique_ptr<grpc::ClientReader<Response>> (Stub::*method)(grpc::ClientContext*,
+                                                                            const Request&),
+              const Request& request, const Receive& receive) {
+    grpc::ClientContext context;
+    Authorise(context);
+    const auto reader = std::invoke(method, *stub_, &context, request);
+    for (Response response; reader->Read(&response);) receive(response);
+    Check(reader->Finish());
+  }
+
+ private:
+  static constexpr std::chrono::minutes kPatience{5};
+
+  void Authorise(grpc::ClientContext& context) const;
+  void Check(const grpc::Status& status) const;
+
+  std::string file_;
+  Connection connection_;
+  std::unique_ptr<Stub> stub_;
+};
+
+}  // namespace ksztau::client

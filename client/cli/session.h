@@ -1,0 +1,38 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "client/cli/json.h"
+#include "client/cli/server.h"
+
+namespace ksztau::client {
+
+// What all commands share: the global options, and the connection once one is needed.
+class Session {
+ public:
+  explicit Session(CLI::App& app);
+
+  Server& server();
+
+  // Writes a command's result to standard output: with --json as JSON, and otherwise through
+  // `for_people`, or as indented keys and values if there is none.
+  void Print(const Json& result, const std::function<void()>& for_people = nullptr) const;
+
+ private:
+  std::string connection_file_;
+  bool json_ = false;
+  std::optional<Server> server_;
+};
+
+// Each adds commands that refer to `session`.
+void AddSubmitCommands(CLI::App& app, Session& session);
+void AddPredictCommand(CLI::App& app, Session& session);
+void AddJobCommands(CLI::App& app, Session& session);
+void AddDatasetCommands(CLI::App& app, Session& session);
+void AddModelCommands(CLI::App& app, Session& session);
+void AddStatusCommand(CLI::App& app, Session& session);
+
+}  // namespace ksztau::client

@@ -1,0 +1,26 @@
+#pragma once
+
+// Results as people read them, on standard output.
+
+#include <string>
+#include <vector>
+
+#include "client/cli/json.h"
+#include "ksztau/v1/job.pb.h"
+
+namespace ksztau::client {
+
+using Row = std::vector<std::string>;
+
+// In aligned columns. The first row is the heading.
+void PrintTable(const std::vector<Row>& rows);
+
+// An object's keys and values, indented by depth. Nulls are left out.
+void PrintOutline(const Json& object, int depth = 0);
+
+void PrintResult(const v1::JobResult& result);
+
+// In local time, to the minute.
+std::string FormatTime(const google::protobuf::Timestamp& time);
+
+}  // namespace ksztau::client
