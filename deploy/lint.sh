@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# Checks the format and style of all code. With --fix, it only reformats.
+set -euo pipefail
+# shellcheck source=deploy/environment.sh
+source "$(dirname "$0")/environment.sh"
+cd "$ksztau_root"
+
+files() { git ls-files --cached --others --exclude-standard -z -- "$@"; }
+
+# clang cannot read GCC's precompiled headers, so it gets a configuration without them.
+configure "$ksztau_build/lint" -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
+ninja -C "$ksztau_build/lint" --quiet ksztau_generated
+use_environment environment-lint
+
+if [[ ${1:-} == --fix ]]; then
+  files '*.cc' '*.h' | xargs -0 clang-format -i
+  buf format --write proto
+  ruff format --quiet
+  exit
+fi
+
+say "clang-format, buf, shellcheck, ruff and mypy"
+files '*.cc' '*.h' | xargs -0 clang-format --dry-run --Werror
+buf lint proto
+buf format --diff --exit-code proto
+files '*.sh' .ci/run | xargs -0 shellcheck --external-sources
+ruff check --quiet
+ruff format --quiet --diff
+files '*.py' ':!tests' | xargs -0 mypy --no-error-summary
+
+say "clang-tidy"
+files '*.cc' | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p "$ksztau_build/lint" --quiet
+say "All checks passed."

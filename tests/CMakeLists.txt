@@ -1,0 +1,65 @@
+find_package(GTest CONFIG REQUIRED)
+include(GoogleTest)
+
+add_compile_definitions(
+  KSZTAU_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
+  KSZTAU_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+
+# ksztau_test(NAME SOURCES ... LIBRARIES ... [PRECOMPILE ...] [CORES N])
+function(ksztau_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "CORES" "SOURCES;LIBRARIES;PRECOMPILE")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} GTest::gmock_main)
+  target_precompile_headers(${name} PRIVATE <gmock/gmock.h> <filesystem> ${arg_PRECOMPILE})
+  # Unoptimised tests build in half the time, and their work is in the libraries.
+  target_compile_options(${name} PRIVATE -O0)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+  gtest_discover_tests(${name} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120
+    PROPERTIES TIMEOUT 600 PROCESSORS ${arg_CORES})
+endfunction()
+
+add_library(ksztau_band_powers STATIC support/band_powers.cc)
+target_link_libraries(ksztau_band_powers PUBLIC ksztau_cpu_simulator)
+
+ksztau_test(core_test CORES 2
+  SOURCES
+    core/base/random_test.cc
+    core/cosmo/cosmology_test.cc
+    core/io/safetensors_test.cc
+    core/io/shard_test.cc
+    core/sim/initial_conditions_test.cc
+    core/sim/lpt_test.cc
+    core/sim/particles_test.cc
+    core/sim/projection_test.cc
+    core/sim/simulator_test.cc
+    core/sim/spec_test.cc
+    core/train/metrics_test.cc
+    core/train/recipe_test.cc
+    core/train/split_test.cc
+  LIBRARIES ksztau_band_powers)
+
+ksztau_test(learning_test CORES 2
+  SOURCES
+    core/laplace/posterior_test.cc
+    core/nn/swin_test.cc
+    core/sky/summaries_test.cc
+    core/train/trainer_test.cc
+  LIBRARIES ksztau_learning torch
+  PRECOMPILE <torch/nn.h>)
+
+ksztau_test(server_test CORES 1
+  SOURCES server/scheduler_test.cc server/store_test.cc
+  LIBRARIES ksztau_server)
+add_dependencies(server_test ksztau-worker)
+
+ksztau_test(client_test CORES 1
+  SOURCES client/map_file_test.cc client/sky_test.cc
+  LIBRARIES ksztau_formats)
+
+ksztau_test(e2e_test CORES 2
+  SOURCES e2e/errors_test.cc e2e/inference_test.cc e2e/jobs_test.cc e2e/process.cc
+  LIBRARIES ksztau_api HighFive::HighFive nlohmann_json::nlohmann_json)
+add_dependencies(e2e_test ksztau ksztau-server)
+
+add_test(NAME Deploy.FindsOrFetchesAPackageManager
+  COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/deploy/environment_test.sh")

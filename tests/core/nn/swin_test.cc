@@ -1,0 +1,96 @@
+#include "core/nn/swin.h"
+
+#include <gtest/gtest.h>
+#include <torch/utils.h>
+
+#include "core/base/numeric.h"
+
+namespace ksztau {
+namespace {
+
+// Attention over the whole padded grid, in which a token sees only those of its own window. Shifted
+// windows are the same grid of windows moved by half, and cut at the edges.
+torch::Tensor PlainAttention(const WindowAttention& module, const torch::Tensor& tokens,
+                             int64_t heads, int64_t window, int64_t shift) {
+  const auto weights = module->named_parameters();
+  const int64_t side = tokens.size(1);
+  const int64_t padded = RoundUp(side, window);
+  const int64_t width = tokens.size(3);
+  const torch::Tensor flat =
+      torch::constant_pad_nd(tokens, {0, 0, 0, padded - side, 0, padded - side}).view({-1, width});
+  const torch::Tensor qkv = torch::linear(flat, weights["qkv.weight"], weights["qkv.bias"])
+                                .view({-1, 3, heads, width / heads})
+                                .permute({1, 2, 0, 3});
+  torch::Tensor bias = torch::full({heads, padded * padded, padded * padded}, -INFINITY);
+  const auto window_of = [&](int64_t i) { return (i + window - shift) / window; };
+  for (int64_t a = 0; a < padded * padded; ++a) {
+    for (int64_t b = 0; b < padded * padded; ++b) {
+      if (window_of(a / padded) != window_of(b / padded) ||
+          window_of(a % padded) != window_of(b % padded))
+        continue;
+      const int64_t row = (a / padded - b / padded + window - 1) * (2 * window - 1) + a % padded -
+                          b % padded + window - 1;
+      bias.select(2, b).select(1, a).copy_(weights["relative_position_bias_table"][row]);
+    }
+  }
+  const double scale = 1 / std::sqrt(static_cast<double>(qkv.size(3)));
+  const torch::Tensor mixed =
+      (qkv[0].bmm(qkv[1].transpose(1, 2)) * scale + bias).softmax(2).bmm(qkv[2]);
+  return torch::linear(mixed.transpose(0, 1).reshape({1, padded, padded, width}),
+                       weights["proj.weight"], weights["proj.bias"])
+      .slice(1, 0, side)
+      .slice(2, 0, side);
+}
+
+TEST(WindowAttention, MatchesAttentionWithinEachWindow) {
+  const torch::NoGradGuard no_gradients;
+  torch::manual_seed(1);
+  struct Case {
+    int64_t side, window;
+    bool shifted;
+    int64_t shift;
+  };
+  for (const auto [side, window, shifted, shift] :
+       {Case{8, 4, false, 0}, Case{8, 4, true, 2}, Case{10, 7, true, 3}, Case{7, 7, true, 0}}) {
+    WindowAttention attention(side, 12, 3, window, shifted);
+    for (const torch::Tensor& parameter : attention->parameters()) parameter.normal_(0, 0.4);
+    const torch::Tensor tokens = torch::randn({2, side, side, 12});
+    EXPECT_TRUE(torch::allclose(attention(tokens).slice(0, 1),
+                                PlainAttention(attention, tokens.slice(0, 1), 3, window, shift),
+                                1e-4, 1e-5))
+        << side << " " << window << " " << shifted;
+  }
+}
+
+TEST(Swin, TinyHasThePublishedNumberOfWeights) {
+  const Swin swin(SwinShape{.side = 224,
+                            .channels = 3,
+                            .patch = 4,
+                            .width = 96,
+                            .window = 7,
+                            .depths = {2, 2, 6, 2},
+                            .heads = {3, 6, 12, 24}});
+  int64_t count = 0;
+  for (const torch::Tensor& parameter : swin->parameters()) count += parameter.numel();
+  EXPECT_EQ(count, 28'288'354 - 769'000);  // Without its ImageNet classifier.
+}
+
+TEST(Swin, TrainsAtAnySizeEvenAfterServing) {
+  for (const int64_t side : {16, 37, 50}) {
+    const SwinShape shape{
+        .side = side, .patch = 4, .width = 6, .window = 3, .depths = {2, 1, 2}, .heads = {1, 2, 3}};
+    Swin swin(shape);
+    {
+      const c10::InferenceMode inference;
+      EXPECT_EQ(swin(torch::randn({2, 1, side, side})).sizes(),
+                (torch::IntArrayRef{2, shape.Features()}));
+    }
+    swin(torch::randn({2, 1, side, side})).square().sum().backward();
+    for (const auto& item : swin->named_parameters()) {
+      EXPECT_TRUE(item.value().grad().isfinite().all().item<bool>()) << item.key();
+    }
+  }
+}
+
+}  // namespace
+}  // namespace ksztau

@@ -1,0 +1,119 @@
+#include "server/jobs/scheduler.h"
+
+#include "core/base/error.h"
+#include "server/errors.h"
+#include "tests/support/temp_folder.h"
+#include "tests/support/throws.h"
+
+namespace ksztau::server {
+namespace {
+
+namespace fs = std::filesystem;
+constexpr std::chrono::minutes kPatience{2};
+
+// Each test gives the worker as a shell script, in which $worker is the real one.
+class SchedulerTest : public testing::Test {
+ protected:
+  void Start(const std::string& script,
+             Resources machine = {.cores = 2, .memory_bytes = int64_t{4} << 30}) {
+    Spill(temp_ / "worker", "#!/bin/sh\ncd \"$(dirname \"$0\")\"\nworker=\"" KSZTAU_BIN
+                            "/ksztau-worker\"\n" +
+                                script);
+    fs::permissions(temp_ / "worker", fs::perms::owner_all);
+    scheduler_ = std::make_unique<Scheduler>(JobContext{.store = &store_,
+                                                        .folder = &folder_,
+                                                        .worker_program = temp_ / "worker",
+                                                        .machine = machine});
+  }
+
+  static v1::JobSpec Simulation(const std::string& name, int cells = 32) {
+    v1::JobSpec spec;
+    spec.mutable_simulate()->set_name(name);
+    spec.mutable_simulate()->set_count(2);
+    spec.mutable_simulate()->mutable_grid()->set_los(cells);
+    spec.mutable_simulate()->mutable_grid()->set_side(cells);
+    return spec;
+  }
+
+  int64_t Submit(const std::string& name) {
+    return scheduler_->Submit(Simulation(name), false).job.id();
+  }
+  v1::Job Run() { return scheduler_->Await(Submit("maps"), kPatience); }
+
+  void AwaitRunning(int64_t id) {
+    while (scheduler_->Await(id, std::chrono::milliseconds(5)).state() == v1::JOB_STATE_QUEUED) {
+    }
+  }
+
+  TempFolder temp_;
+  DataFolder folder_{temp_ / ""};
+  Store store_{folder_.Database()};
+  std::unique_ptr<Scheduler> scheduler_;
+};
+
+TEST_F(SchedulerTest, RunsATaskAgainAfterACrash) {
+  Start(R"([ -e crashed ] || { touch crashed; kill -9 $$; }; exec "$worker" "$@")");
+  const v1::Job job = Run();
+  EXPECT_EQ(job.state(), v1::JOB_STATE_SUCCEEDED) << job.error();
+  EXPECT_EQ(job.progress().done(), 2);
+  EXPECT_EQ(store_.Tasks(job.id())[0].crashes, 1);
+  EXPECT_TRUE(fs::is_empty(folder_.Attempts()));
+}
+
+TEST_F(SchedulerTest, FailsWithTheSignalAndOutputOfATaskThatKeepsCrashing) {
+  Start(R"(printf 'last words\377\n'; kill -9 $$)");
+  const v1::Job job = Run();
+  EXPECT_EQ(job.state(), v1::JOB_STATE_FAILED);
+  EXPECT_THAT(job.error(),
+              testing::AllOf(testing::HasSubstr("3 times"), testing::HasSubstr("signal 9"),
+                             testing::HasSubstr("last words")));
+}
+
+TEST_F(SchedulerTest, DoesNotAcceptABrokenOutput) {
+  Start(R"(echo nonsense > "$1/output")");
+  EXPECT_EQ(Run().state(), v1::JOB_STATE_FAILED);
+  EXPECT_THAT(store_.ListDatasets(), testing::IsEmpty());
+  EXPECT_FALSE(fs::exists(folder_.Shard(1, 0)));
+}
+
+TEST_F(SchedulerTest, AFullDiskFailsTheJobWithItsCause) {
+  Start(R"(ln -s /dev/full "$1/output"; exec "$worker" "$@")");
+  EXPECT_THAT(Run().error(), testing::HasSubstr("No space left on device"));
+}
+
+TEST_F(SchedulerTest, QueuesWhatDoesNotFitUntilACancelMakesRoom) {
+  Start("exec sleep 600", {.cores = 1, .memory_bytes = int64_t{4} << 30});
+  const int64_t first = Submit("a");
+  const int64_t second = Submit("b");
+  AwaitRunning(first);
+  EXPECT_EQ(scheduler_->Get(second).state(), v1::JOB_STATE_QUEUED);
+  EXPECT_EQ(scheduler_->Cancel(first).state(), v1::JOB_STATE_CANCELLED);
+  AwaitRunning(second);
+  EXPECT_EQ(scheduler_->Get(second).state(), v1::JOB_STATE_RUNNING);
+  EXPECT_FALSE(fs::exists(folder_.Attempt(first, 0)));
+}
+
+TEST_F(SchedulerTest, ResumesWithoutCountingARestartAsACrash) {
+  Start("exec sleep 600");
+  const int64_t id = Submit("maps");
+  AwaitRunning(id);
+  scheduler_.reset();
+  Start(R"(exec "$worker" "$@")");
+  EXPECT_EQ(scheduler_->Await(id, kPatience).state(), v1::JOB_STATE_SUCCEEDED);
+  EXPECT_EQ(store_.Tasks(id)[0].crashes, 0);
+  EXPECT_REFUSAL(scheduler_->Cancel(id), WrongState, "already succeeded");
+}
+
+TEST_F(SchedulerTest, RefusesAtSubmission) {
+  Start("exit 1");
+  EXPECT_REFUSAL(scheduler_->Submit(Simulation("big", 2048), false), Exhausted,
+                 "GiB of memory, and the server has 4.0 GiB");
+  EXPECT_THROW(scheduler_->Submit({}, false), InvalidInput);
+  for (const char* name : {"", "../up", "a b", "-x", "a:1"})
+    EXPECT_THROW(Submit(name), InvalidInput) << name;
+  EXPECT_EQ(scheduler_->Submit(Simulation("dry"), true).estimate.tasks(), 1);
+  EXPECT_THAT(scheduler_->List(10, 100), testing::IsEmpty());
+}
+
+}  // namespace
+}  // namespace ksztau::server
