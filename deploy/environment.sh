@@ -75,7 +75,8 @@ configure() {
   use_environment environment
   export CCACHE_DIR=$ksztau_cache/ccache CCACHE_BASEDIR=$ksztau_root
   export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
-  local stamp="$environment $ksztau_root $*"
+  local stamp
+  stamp="$environment $ksztau_root $* $(declare -f configure | sha256sum)"
   [[ -e $folder/.configured && $(<"$folder/.configured") == "$stamp" ]] && return
   say "Configuring $folder"
   # Flags that another active environment exports would mix its libraries in.
@@ -86,7 +87,7 @@ configure() {
     -DCMAKE_CXX_COMPILER=x86_64-conda-linux-gnu-g++ \
     -DCMAKE_CXX_COMPILER_LAUNCHER="$environment/bin/ccache" \
     -DCMAKE_EXE_LINKER_FLAGS="-Wl,--as-needed,--disable-new-dtags" \
-    -DCMAKE_LINKER_TYPE=MOLD "$@" 2>&1) || die "CMake failed:"$'\n'"$log"
+    -DCMAKE_LINKER_TYPE=MOLD -DCMAKE_MESSAGE_LOG_LEVEL=ERROR -Wno-author "$@" 2>&1) || die "CMake failed:"$'\n'"$log"
   printf '%s' "$stamp" >"$folder/.configured"
 }
 

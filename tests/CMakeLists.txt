@@ -63,3 +63,7 @@ add_dependencies(e2e_test ksztau ksztau-server)
 
 add_test(NAME Deploy.FindsOrFetchesAPackageManager
   COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/deploy/environment_test.sh")
+
+find_library(FFTW3F_OMP_LIBRARY fftw3f_omp REQUIRED)
+add_executable(simulator_bench bench/simulator_bench.cc)
+target_link_libraries(simulator_bench PRIVATE "${FFTW3F_OMP_LIBRARY}" ksztau_cpu_simulator)

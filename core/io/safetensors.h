@@ -30,10 +30,8 @@ struct ArrayView {
   std::span<const std::byte> bytes;
 
   template <typename T>
-  static ArrayView Of(const std::vector<T>& values, std::vector<int64_t> shape) {
-    return {.dtype = DTypeOf<T>(),
-            .shape = std::move(shape),
-            .bytes = std::as_bytes(std::span(values))};
+  static ArrayView Of(const std::vector<T>& values, const std::vector<int64_t>& shape) {
+    return {.dtype = DTypeOf<T>(), .shape = shape, .bytes = std::as_bytes(std::span(values))};
   }
 };
 

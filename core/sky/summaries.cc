@@ -54,8 +54,9 @@ Summaries::Summaries(int64_t side, int bands, int octaves) {
   band_of_mode_[0] = std::ssize(edges);
   modes_per_band_ = at::bincount(band_of_mode_).slice(0, 0, std::ssize(edges));
 
-  for (double peak = length / 2; peak >= kMinWaveletRadius && std::ssize(wavelets_) < octaves;
-       peak /= 2) {
+  for (int octave = 1; octave <= octaves; ++octave) {
+    const double peak = std::ldexp(length, -octave);
+    if (peak < kMinWaveletRadius) break;
     const auto reach = static_cast<int64_t>(std::ceil(2 * peak));
     const at::Tensor octaves_off = at::log2(radii.slice(0, 0, reach).slice(1, 0, reach) / peak);
     wavelets_.push_back(at::cos(octaves_off.clamp(-1, 1) * (pi / 2)).square().to(at::kFloat));

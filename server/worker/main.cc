@@ -54,9 +54,9 @@ int Work(const AttemptFolder& attempt, const std::string& server_pid) {
 
 // NOLINTNEXTLINE(bugprone-exception-escape): the server reports a worker that aborts.
 int main(int argc, char** argv) {
-  using namespace ksztau;
+  namespace server = ksztau::server;
   if (argc == 2 && std::string_view(argv[1]) == "--version") {
-    fmt::println("ksztau-worker {}\nFFTW: {}", server::CodeVersion(), FftwLibraryPath());
+    fmt::println("ksztau-worker {}\nFFTW: {}", server::CodeVersion(), ksztau::FftwLibraryPath());
     return 0;
   }
   if (argc != 3) {

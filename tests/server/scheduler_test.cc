@@ -38,7 +38,7 @@ class SchedulerTest : public testing::Test {
   int64_t Submit(const std::string& name) {
     return scheduler_->Submit(Simulation(name), false).job.id();
   }
-  v1::Job Run() { return scheduler_->Await(Submit("maps"), kPatience); }
+  v1::Job RunOne() { return scheduler_->Await(Submit("maps"), kPatience); }
 
   void AwaitRunning(int64_t id) {
     while (scheduler_->Await(id, std::chrono::milliseconds(5)).state() == v1::JOB_STATE_QUEUED) {
@@ -53,7 +53,7 @@ class SchedulerTest : public testing::Test {
 
 TEST_F(SchedulerTest, RunsATaskAgainAfterACrash) {
   Start(R"([ -e crashed ] || { touch crashed; kill -9 $$; }; exec "$worker" "$@")");
-  const v1::Job job = Run();
+  const v1::Job job = RunOne();
   EXPECT_EQ(job.state(), v1::JOB_STATE_SUCCEEDED) << job.error();
   EXPECT_EQ(job.progress().done(), 2);
   EXPECT_EQ(store_.Tasks(job.id())[0].crashes, 1);
@@ -62,7 +62,7 @@ TEST_F(SchedulerTest, RunsATaskAgainAfterACrash) {
 
 TEST_F(SchedulerTest, FailsWithTheSignalAndOutputOfATaskThatKeepsCrashing) {
   Start(R"(printf 'last words\377\n'; kill -9 $$)");
-  const v1::Job job = Run();
+  const v1::Job job = RunOne();
   EXPECT_EQ(job.state(), v1::JOB_STATE_FAILED);
   EXPECT_THAT(job.error(),
               testing::AllOf(testing::HasSubstr("3 times"), testing::HasSubstr("signal 9"),
@@ -71,14 +71,14 @@ TEST_F(SchedulerTest, FailsWithTheSignalAndOutputOfATaskThatKeepsCrashing) {
 
 TEST_F(SchedulerTest, DoesNotAcceptABrokenOutput) {
   Start(R"(echo nonsense > "$1/output")");
-  EXPECT_EQ(Run().state(), v1::JOB_STATE_FAILED);
+  EXPECT_EQ(RunOne().state(), v1::JOB_STATE_FAILED);
   EXPECT_THAT(store_.ListDatasets(), testing::IsEmpty());
   EXPECT_FALSE(fs::exists(folder_.Shard(1, 0)));
 }
 
 TEST_F(SchedulerTest, AFullDiskFailsTheJobWithItsCause) {
   Start(R"(ln -s /dev/full "$1/output"; exec "$worker" "$@")");
-  EXPECT_THAT(Run().error(), testing::HasSubstr("No space left on device"));
+  EXPECT_THAT(RunOne().error(), testing::HasSubstr("No space left on device"));
 }
 
 TEST_F(SchedulerTest, QueuesWhatDoesNotFitUntilACancelMakesRoom) {

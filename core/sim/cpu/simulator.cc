@@ -33,6 +33,7 @@ SimulatedMap CpuSimulator::Simulate(const MapSpec& spec) {
 
   // Eqs. 5 and 6: the sum along each sightline.
   std::vector<float> weights;
+  weights.reserve(cone_.Size());
   for (const ConePlane& plane : cone_.planes) {
     weights.push_back(static_cast<float>(KszWeight(box_, plane, depth) / kCountsPerKmS));
   }
