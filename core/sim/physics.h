@@ -18,32 +18,48 @@ struct Complex {
 KSZTAU_HOST_DEVICE Complex operator+(Complex a, Complex b) {
   return {.re = a.re + b.re, .im = a.im + b.im};
 }
-KSZTAU_HOST_DEVICE Complex operator-(Complex a, Complex b) {
-  return {.re = a.re - b.re, .im = a.im - b.im};
-}
 KSZTAU_HOST_DEVICE Complex operator*(float a, Complex b) {
   return {.re = a * b.re, .im = a * b.im};
 }
 KSZTAU_HOST_DEVICE Complex TimesI(Complex a) { return {.re = -a.im, .im = a.re}; }
-KSZTAU_HOST_DEVICE Complex Conjugate(Complex a) { return {.re = a.re, .im = -a.im}; }
 
-// White noise of unit variance at the integer wavevector (nx ≥ 0, ny, nz). It depends on nothing
-// else, so not on threads, device or grid size. Opposite wavevectors get conjugate values, which
-// makes the field real.
-KSZTAU_HOST_DEVICE Complex WhiteNoiseMode(uint64_t seed, int nx, int ny, int nz) {
-  const int first_nonzero = nx != 0 ? nx : (ny != 0 ? ny : nz);
-  const int sign = first_nonzero < 0 ? -1 : 1;
+// A complex Gaussian of unit variance, by Box–Muller. The sine is a shifted cosine because a
+// sine-cosine pair does not vectorise.
+KSZTAU_HOST_DEVICE Complex Gaussian(uint32_t radius_bits, uint32_t phase_bits) {
+  const float uniform = (static_cast<float>(static_cast<int>(radius_bits >> 1)) + 0.5F) * 0x1p-31F;
+  const float radius = sqrtf(-logf(uniform));
+  const float phase = static_cast<float>(static_cast<int>(phase_bits)) * (3.14159265F * 0x1p-31F);
+  return {.re = radius * cosf(phase), .im = radius * cosf(phase - 1.57079633F)};
+}
+
+// The modes at +nz and −nz. At nz = 0, `up` is the one.
+struct ModePair {
+  Complex up, down;
+};
+
+// White noise of unit variance at the integer wavevectors (nx, ny, ±nz), for nx, nz ≥ 0. It depends
+// on nothing else, so not on threads, device or grid size. Opposite wavevectors get conjugate
+// values, which makes the field real.
+KSZTAU_HOST_DEVICE ModePair WhiteNoiseModes(uint64_t seed, int nx, int ny, int nz) {
+  const bool mirrored = nx == 0 && ny < 0;
+  const bool on_axis = nx == 0 && ny == 0;
   const Bits128 bits = Philox({.a = static_cast<uint32_t>(nx),
-                               .b = static_cast<uint32_t>(sign * ny),
-                               .c = static_cast<uint32_t>(sign * nz),
+                               .b = static_cast<uint32_t>(mirrored ? -ny : ny),
+                               .c = static_cast<uint32_t>(nz),
                                .d = static_cast<uint32_t>(RandomStream::kModes)},
                               seed);
-  // Box–Muller. The sine is a shifted cosine because a sine-cosine pair does not vectorise.
-  const float uniform = (static_cast<float>(static_cast<int>(bits.a >> 1)) + 0.5F) * 0x1p-31F;
-  const float radius = sqrtf(-logf(uniform));
-  const float phase = static_cast<float>(static_cast<int>(bits.b)) * (3.14159265F * 0x1p-31F);
-  return {.re = radius * cosf(phase),
-          .im = static_cast<float>(sign) * radius * cosf(phase - 1.57079633F)};
+  // Masks, because the compiler does not vectorise these choices as branches.
+  const uint32_t up_takes_second =
+      0U - (static_cast<uint32_t>(mirrored) & static_cast<uint32_t>(nz != 0));
+  const uint32_t down_takes_first = 0U - static_cast<uint32_t>(mirrored || on_axis);
+  const uint32_t other_radius = bits.a ^ bits.c;
+  const uint32_t other_phase = bits.b ^ bits.d;
+  const Complex up =
+      Gaussian(bits.a ^ (other_radius & up_takes_second), bits.b ^ (other_phase & up_takes_second));
+  const Complex down = Gaussian(bits.c ^ (other_radius & down_takes_first),
+                                bits.d ^ (other_phase & down_takes_first));
+  return {.up = {.re = up.re, .im = (mirrored ? -1.0F : 1.0F) * up.im},
+          .down = {.re = down.re, .im = (mirrored || on_axis ? -1.0F : 1.0F) * down.im}};
 }
 
 // ∇²φ₂, from the second derivatives of φ₁.

@@ -40,12 +40,13 @@ void TransformColumns(Workspace& workspace, std::span<Cube* const> cubes, bool r
   });
 }
 
-KSZTAU_VECTORISED void Differentiate(const float* k, const Complex* in, Complex* out, int n) {
-#pragma omp simd
-  for (int i = 0; i < n; ++i) {
-    const float re = in[i].re;
-    out[i].re = -k[i] * in[i].im;
-    out[i].im = k[i] * re;
+KSZTAU_VECTORISED void Differentiate(const Axis& axis, const Complex* in, Complex* out) {
+  const Complex* signed_k = axis.derivative.data();
+  const auto n = std::ssize(axis.derivative);
+  for (int i = 0; i < n; i += 4) {
+    const FourComplex modes = *reinterpret_cast<const FourComplex*>(in + i);
+    *reinterpret_cast<FourComplex*>(out + i) =
+        *reinterpret_cast<const FourComplex*>(signed_k + i) * KSZTAU_SWAP_PARTS(modes);
   }
 }
 

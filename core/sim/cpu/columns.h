@@ -20,7 +20,7 @@ struct Column {
 void TransformColumns(Workspace& workspace, std::span<Cube* const> cubes, bool read_first,
                       const std::function<void(const Column&)>& transform);
 
-// out = i k · in: the derivative along a line of modes.
-void Differentiate(const float* k, const Complex* in, Complex* out, int n);
+// out = i k · in: the derivative along a line of modes. Runs on into the lines' padding.
+void Differentiate(const Axis& axis, const Complex* in, Complex* out);
 
 }  // namespace ksztau

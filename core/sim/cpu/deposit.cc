@@ -3,6 +3,7 @@
 #include <emmintrin.h>
 
 #include <algorithm>
+#include <array>
 #include <climits>
 
 #include "core/base/numeric.h"
@@ -11,73 +12,84 @@
 namespace ksztau {
 namespace {
 
+// Few enough particles that their clouds, and the nodes that those reach, stay in the first cache.
+constexpr int kChunk = 128;
 // Neighbours write overlapping memory, and a load that partly overlaps a pending store stalls.
 // Taking every eighth particle in turn keeps them apart.
 constexpr int kInterleave = 8;
 
-struct PlaneRange {
-  int lowest;
-  int highest;
+// The clouds of a run of particles along a row.
+struct alignas(kCacheLineBytes) Clouds {
+  // The first of each cloud's 27 nodes: its offset in a plane, and that plane from the row's own.
+  std::array<int, kChunk> offset;
+  std::array<int, kChunk> plane;
+  // Each particle's counts shared along x, and a zero to fill the vector.
+  std::array<float, 4 * kChunk> along_x;
+  std::array<std::array<float, kChunk>, 9> along_z_and_y;
+  int count;
+  int lowest_plane;
+  int highest_plane;
 };
 
 [[gnu::always_inline]] inline int WrapNode(int node, int n, float inverse_n) {
   return node - n * static_cast<int>(floorf((static_cast<float>(node) + 0.5F) * inverse_n));
 }
 
-// For each particle: the first of its 27 nodes (n offsets within a plane, then n planes counted
-// from the row's), its shares along x (4 a particle, the last one zero), and those along y and z
-// times its counts (9 arrays of n).
-KSZTAU_VECTORISED PlaneRange ShapeClouds(const ParticleRow& row, int n, int row_stride,
-                                         int* corners, float* shares) {
+KSZTAU_VECTORISED void ShapeClouds(const ParticleRow& row, int first, int n, int row_stride,
+                                   Clouds& clouds) {
   const auto [y, z, dx, dy, dz, counts] = row;
   const float inverse_n = 1 / static_cast<float>(n);
-  const ptrdiff_t size = n;
-  float* across = shares + 4 * size;
+  const int count = std::min(kChunk, n - first);
   int lowest = INT_MAX;
   int highest = INT_MIN;
 #pragma GCC ivdep
-  for (ptrdiff_t i = 0; i < size; ++i) {
-    const Cloud along_x = TriangularCloud(dx[i]);
-    const Cloud along_y = TriangularCloud(dy[i]);
-    const Cloud along_z = TriangularCloud(dz[i]);
-    corners[i] = WrapNode(y + along_y.middle - 1, n, inverse_n) * row_stride +
-                 WrapNode(static_cast<int>(i) + along_x.middle - 1, n, inverse_n);
+  for (int i = 0; i < count; ++i) {
+    const int x = first + i;
+    const Cloud along_x = TriangularCloud(dx[x]);
+    const Cloud along_y = TriangularCloud(dy[x]);
+    const Cloud along_z = TriangularCloud(dz[x]);
+    clouds.offset[i] = WrapNode(y + along_y.middle - 1, n, inverse_n) * row_stride +
+                       WrapNode(x + along_x.middle - 1, n, inverse_n);
     const int plane = along_z.middle - 1;
-    corners[size + i] = plane;
+    clouds.plane[i] = plane;
     lowest = plane < lowest ? plane : lowest;
     highest = plane > highest ? plane : highest;
-    shares[4 * i] = counts[i] * along_x.below;
-    shares[4 * i + 1] = counts[i] * along_x.at;
-    shares[4 * i + 2] = counts[i] * along_x.above;
-    shares[4 * i + 3] = 0;
-    across[i] = along_z.below * along_y.below;
-    across[size + i] = along_z.below * along_y.at;
-    across[2 * size + i] = along_z.below * along_y.above;
-    across[3 * size + i] = along_z.at * along_y.below;
-    across[4 * size + i] = along_z.at * along_y.at;
-    across[5 * size + i] = along_z.at * along_y.above;
-    across[6 * size + i] = along_z.above * along_y.below;
-    across[7 * size + i] = along_z.above * along_y.at;
-    across[8 * size + i] = along_z.above * along_y.above;
+    clouds.along_x[4 * i] = counts[x] * along_x.below;
+    clouds.along_x[4 * i + 1] = counts[x] * along_x.at;
+    clouds.along_x[4 * i + 2] = counts[x] * along_x.above;
+    clouds.along_x[4 * i + 3] = 0;
+    const auto share_along_y = [&](int from, float share) {
+      clouds.along_z_and_y[from][i] = share * along_y.below;
+      clouds.along_z_and_y[from + 1][i] = share * along_y.at;
+      clouds.along_z_and_y[from + 2][i] = share * along_y.above;
+    };
+    share_along_y(0, along_z.below);
+    share_along_y(3, along_z.at);
+    share_along_y(6, along_z.above);
   }
-  return {.lowest = lowest, .highest = highest + 2};
+  clouds.count = count;
+  clouds.lowest_plane = lowest;
+  clouds.highest_plane = highest + 2;
 }
 
-KSZTAU_VECTORISED void AddClouds(const int* corners, const float* shares, int32_t* const* planes,
-                                 int lowest_plane, ptrdiff_t n, ptrdiff_t row_stride) {
-  const float* across = shares + 4 * n;
+// `planes` starts at the clouds' lowest.
+KSZTAU_VECTORISED void AddClouds(const Clouds& clouds, int32_t* const* planes,
+                                 ptrdiff_t row_stride) {
+  const ptrdiff_t count = clouds.count;
+  const int lowest_plane = clouds.lowest_plane;
   for (int start = 0; start < kInterleave; ++start) {
-    for (ptrdiff_t i = start; i < n; i += kInterleave) {
-      const __m128 along_x = _mm_loadu_ps(shares + 4 * i);
-      int32_t* const* own_planes = planes + (corners[n + i] - lowest_plane);
-      const ptrdiff_t corner = corners[i];
+    for (ptrdiff_t i = start; i < count; i += kInterleave) {
+      const __m128 along_x = _mm_load_ps(&clouds.along_x[4 * i]);
+      int32_t* const* own_planes = planes + (clouds.plane[i] - lowest_plane);
+      const ptrdiff_t offset = clouds.offset[i];
 #pragma GCC unroll 3
       for (int z = 0; z < 3; ++z) {
-        int32_t* first = own_planes[z] + corner;
+        int32_t* first = own_planes[z] + offset;
 #pragma GCC unroll 3
         for (int y = 0; y < 3; ++y) {
           auto* nodes = reinterpret_cast<__m128i*>(first + y * row_stride);
-          const __m128i added = _mm_cvtps_epi32(along_x * _mm_set1_ps(across[(3 * z + y) * n + i]));
+          const __m128i added =
+              _mm_cvtps_epi32(along_x * _mm_set1_ps(clouds.along_z_and_y[3 * z + y][i]));
           _mm_storeu_si128(nodes, _mm_add_epi32(_mm_loadu_si128(nodes), added));
         }
       }
@@ -107,19 +119,25 @@ void FoldPadding(const PlaneLayout& layout, int32_t* counts) {
 }  // namespace
 
 PartialDeposit::PartialDeposit(Workspace& workspace)
-    : workspace_(&workspace),
-      planes_(workspace.grid().n_los),
-      corners_(size_t{2} * workspace.grid().n_side),
-      shares_(size_t{4 + 9} * workspace.grid().n_side) {}
+    : workspace_(&workspace), planes_(workspace.grid().n_los) {}
 
 void PartialDeposit::Add(const ParticleRow& row) {
   const PlaneLayout& layout = workspace_->layout();
-  const PlaneRange range =
-      ShapeClouds(row, layout.n, layout.row_stride, corners_.data(), shares_.data());
-  reached_.clear();
-  for (int z = range.lowest; z <= range.highest; ++z) reached_.push_back(CountsOf(row.z + z));
-  AddClouds(corners_.data(), shares_.data(), reached_.data(), range.lowest, layout.n,
-            layout.row_stride);
+  Clouds clouds;
+  for (int first = 0; first < layout.n; first += kChunk) {
+    ShapeClouds(row, first, layout.n, layout.row_stride, clouds);
+    AddClouds(clouds, Reach(row.z + clouds.lowest_plane, row.z + clouds.highest_plane),
+              layout.row_stride);
+  }
+}
+
+int32_t* const* PartialDeposit::Reach(int lowest_z, int highest_z) {
+  if (lowest_z < reached_from_ || highest_z >= reached_from_ + std::ssize(reached_)) {
+    reached_from_ = lowest_z;
+    reached_.clear();
+    for (int z = lowest_z; z <= highest_z; ++z) reached_.push_back(CountsOf(z));
+  }
+  return &reached_[lowest_z - reached_from_];
 }
 
 int32_t* PartialDeposit::CountsOf(int z) {

@@ -29,13 +29,14 @@ class PartialDeposit {
   static Cube Sum(Workspace& workspace, std::span<PartialDeposit> parts);
 
  private:
+  // The counts of these planes, in order. They may lie beyond the ends of the box.
+  int32_t* const* Reach(int lowest_z, int highest_z);
   int32_t* CountsOf(int z);
 
   Workspace* workspace_;
   Cube planes_;
-  // Scratch for one row.
-  std::vector<int> corners_;
-  std::vector<float> shares_;
+  // The planes last asked for, which the next particles mostly hit again.
+  int reached_from_ = 0;
   std::vector<int32_t*> reached_;
 };
 

@@ -1,7 +1,9 @@
 #include "core/sim/cpu/initial_conditions.h"
 
 #include <algorithm>
+#include <array>
 
+#include "core/base/numeric.h"
 #include "core/sim/cpu/vectorised.h"
 
 namespace ksztau {
@@ -10,12 +12,23 @@ namespace {
 KSZTAU_VECTORISED void DrawColumn(uint64_t seed, int nx, int ny, float k_across_squared,
                                   const float* kz, RadialTable::View amplitude, Complex* modes,
                                   int n) {
+  constexpr int kChunk = 64;
+  const int count = CeilDiv(n, 2);  // Stops short of the Nyquist mode.
+  std::array<Complex, kChunk> down;
+  for (int first = 0; first < count; first += kChunk) {
+    const int size = std::min(kChunk, count - first);
 #pragma GCC ivdep
-  for (int i = 0; i < n; ++i) {
-    const float scale = amplitude(k_across_squared + kz[i] * kz[i]);
-    const Complex noise = WhiteNoiseMode(seed, nx, ny, Frequency(i, n));
-    modes[i].re = scale * noise.re;
-    modes[i].im = scale * noise.im;
+    for (int i = 0; i < size; ++i) {
+      const int nz = first + i;
+      const float scale = amplitude(k_across_squared + kz[nz] * kz[nz]);
+      const ModePair noise = WhiteNoiseModes(seed, nx, ny, nz);
+      modes[nz].re = scale * noise.up.re;
+      modes[nz].im = scale * noise.up.im;
+      down[i].re = scale * noise.down.re;
+      down[i].im = scale * noise.down.im;
+    }
+    // Storing these backwards in the loop above would keep it from vectorising.
+    for (int i = first == 0 ? 1 : 0; i < size; ++i) modes[n - first - i] = down[i];
   }
 }
 

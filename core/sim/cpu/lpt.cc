@@ -43,7 +43,7 @@ void SolvePoisson(const Workspace& workspace, const Column& column, float scale)
                   modes, n);
   los.fft.ToValues(modes, column.lines[0]);
   for (Complex* derivative : column.lines.subspan(1)) {
-    Differentiate(los.derivative_k.data(), modes, modes, n);
+    Differentiate(los, modes, modes);
     los.fft.ToValues(modes, derivative);
   }
 }

@@ -29,19 +29,18 @@ PairedPlane NewPairedPlane(Workspace& workspace) {
 }
 
 // From factor · (mode kx of the rows `low` and `high`) to modes kx and −kx of low + i · high.
-// Where those two modes are the same one, so are the results.
+// Where those two modes are the same one, so are the results. Runs on into the lines' padding.
 KSZTAU_VECTORISED void PairRows(Complex factor, const Complex* low, const Complex* high,
                                 Complex* positive, Complex* negative, int pairs) {
-#pragma omp simd
-  for (int i = 0; i < pairs; ++i) {
-    const float low_re = factor.re * low[i].re - factor.im * low[i].im;
-    const float low_im = factor.re * low[i].im + factor.im * low[i].re;
-    const float high_re = factor.re * high[i].re - factor.im * high[i].im;
-    const float high_im = factor.re * high[i].im + factor.im * high[i].re;
-    negative[i].re = low_re + high_im;
-    negative[i].im = high_re - low_im;
-    positive[i].re = low_re - high_im;
-    positive[i].im = high_re + low_im;
+  constexpr FourComplex kTimesI = {-1, 1, -1, 1, -1, 1, -1, 1};
+  const FourComplex cross = factor.im * kTimesI;
+  for (int i = 0; i < pairs; i += 4) {
+    FourComplex a = *reinterpret_cast<const FourComplex*>(low + i);
+    FourComplex b = *reinterpret_cast<const FourComplex*>(high + i);
+    a = factor.re * a + cross * KSZTAU_SWAP_PARTS(a);
+    b = factor.re * b + cross * KSZTAU_SWAP_PARTS(b);
+    *reinterpret_cast<FourComplex*>(negative + i) = KSZTAU_SWAP_PARTS(b) - kTimesI * a;
+    *reinterpret_cast<FourComplex*>(positive + i) = a + kTimesI * KSZTAU_SWAP_PARTS(b);
   }
 }
 
@@ -83,14 +82,14 @@ void TransformAlongY(const Workspace& workspace, Lines spare, const PlaneDerivat
   const Axis& axis = workspace.side();
   const Complex* modes = field.plane->modes() + ptrdiff_t{x} * layout.mode_stride;
   for (int i = 0; i < field.y; ++i) {
-    Differentiate(axis.derivative_k.data(), modes, spare[0], layout.n);
+    Differentiate(axis, modes, spare[0]);
     modes = spare[0];
   }
   Complex* rows = spare[1];
   axis.fft.ToValues(modes, rows);
   rows[layout.n] = {};  // The partner of the last pair when n is odd.
   Complex factor{.re = 1, .im = 0};
-  for (int i = 0; i < field.x; ++i) factor = axis.derivative_k[x] * TimesI(factor);
+  for (int i = 0; i < field.x; ++i) factor = axis.derivative[x].im * TimesI(factor);
   PairRows(factor, rows, rows + layout.pairs, paired.lines[x],
            paired.lines[(layout.n - x) % layout.n], layout.pairs);
 }

@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <exception>
 
+#include "core/base/numeric.h"
+
 namespace ksztau {
 
-Axis::Axis(int n, double cell_mpc_h) : fft(n) {
+Axis::Axis(int n, double cell_mpc_h) : fft(n), derivative(RoundUp(n, 4)) {
   for (int i = 0; i < n; ++i) {
     k.push_back(static_cast<float>(WavenumberHMpc(i, n, cell_mpc_h)));
-    derivative_k.push_back(IsNyquist(i, n) ? 0 : k.back());
+    if (!IsNyquist(i, n)) derivative[i] = {.re = -k.back(), .im = k.back()};
   }
 }
 

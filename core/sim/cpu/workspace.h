@@ -16,8 +16,9 @@ struct Axis {
 
   LineFft fft;
   std::vector<float> k;
-  // The same with the Nyquist mode zeroed: its derivative is not a real field on the grid.
-  std::vector<float> derivative_k;
+  // (−k, k), padded with zeros to a multiple of four. Zero for the Nyquist mode too, whose
+  // derivative is not a real field on the grid.
+  std::vector<Complex> derivative;
 };
 
 // What one thread may scribble on.
