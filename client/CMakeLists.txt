@@ -9,7 +9,7 @@ add_library(ksztau_formats STATIC
   formats/map_file.cc
   formats/npy_maps.cc
   formats/sky.cc)
-target_link_libraries(ksztau_formats PUBLIC ksztau_api PRIVATE HighFive::HighFive)
+target_link_libraries(ksztau_formats PUBLIC ksztau_api HighFive::HighFive)
 
 add_executable(ksztau
   cli/arguments.cc

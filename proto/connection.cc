@@ -19,10 +19,6 @@ std::filesystem::path DefaultDataFolder() {
   return std::filesystem::path(home != nullptr ? home : "") / ".local/share/ksztau";
 }
 
-std::filesystem::path ConnectionPath(const std::filesystem::path& data_folder) {
-  return data_folder / "client.toml";
-}
-
 std::string ToToml(const Connection& connection) {
   std::ostringstream text;
   text << "# Whoever has this file can use the ksztau server. Keep it private.\n"

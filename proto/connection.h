@@ -12,6 +12,9 @@ inline constexpr const char* kCertificateName = "ksztau-server";
 inline constexpr const char* kTokenHeader = "authorization";
 inline constexpr const char* kTokenPrefix = "Bearer ";
 
+// A client pings this often while it waits, to notice a server that has vanished.
+inline constexpr int kKeepaliveMs = 60'000;
+
 inline constexpr int kMaxMapSide = 4096;
 // The largest map, and room for the rest of its message.
 inline constexpr int kMaxMessageBytes = 4 * kMaxMapSide * kMaxMapSide + (1 << 20);
@@ -23,8 +26,8 @@ struct Connection {
   std::string certificate;  // PEM
 };
 
+inline constexpr const char* kConnectionFileName = "client.toml";
 std::filesystem::path DefaultDataFolder();
-std::filesystem::path ConnectionPath(const std::filesystem::path& data_folder);
 
 std::string ToToml(const Connection& connection);
 // Throws std::runtime_error with one line that names the file and what is wrong with it.

@@ -1,5 +1,6 @@
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 
 #include <CLI/CLI.hpp>
@@ -45,6 +46,8 @@ sigset_t BlockStopSignals() {
   sigemptyset(&signals);
   sigaddset(&signals, SIGINT);
   sigaddset(&signals, SIGTERM);
+  // Waiting for it would undo nohup.
+  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) sigaddset(&signals, SIGHUP);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   return signals;
 }
@@ -55,14 +58,16 @@ void Serve(const Options& options) {
   Address advertised = AdvertisedAddress(options);
 
   const DataFolder folder(options.data);
-  if (fs::create_directories(folder.root())) fs::permissions(folder.root(), fs::perms::owner_all);
+  umask(S_IRWXG | S_IRWXO);  // Workers inherit it.
+  folder.Prepare();
   const FolderLock lock(folder.Lock());
   // The file's presence tells scripts that the server is ready.
-  const fs::path connection_file = ConnectionPath(folder.root());
+  const fs::path connection_file = folder.ClientFile();
   fs::remove(connection_file);
 
   const Identity identity = LoadOrMakeIdentity(folder);
   Store store(folder.Database());
+  folder.RequireNoResultsAfter(store.LastJobId());
   Scheduler scheduler(
       {.store = &store,
        .folder = &folder,
@@ -110,6 +115,9 @@ int Main(int argc, char** argv) {
     app.parse(argc, argv);
   } catch (const CLI::Success& help) {
     return app.exit(help);
+  } catch (const CLI::ExtrasError&) {
+    throw std::runtime_error(
+        fmt::format("{:?} is not understood; see --help", app.remaining().front()));
   }
   SilenceGrpcLog();
   spdlog::set_default_logger(spdlog::stderr_color_mt("ksztau"));

@@ -5,6 +5,7 @@
 
 #include <cstring>
 #include <filesystem>
+#include <highfive/H5Exception.hpp>
 #include <memory>
 
 #include "client/cli/interrupt.h"
@@ -83,7 +84,12 @@ void Export(Session& session, const Options& options) {
     Reject("{} needs {}, and its disk has {}", options.file, FormatBytes(dataset.bytes()),
            FormatBytes(room));
   }
-  Download(session.server(), dataset, partial);
+  try {
+    Download(session.server(), dataset, partial);
+  } catch (const HighFive::Exception&) {
+    throw Error(ExitCode::kFailed,
+                fmt::format("cannot write {}; the disk or your quota may be full", options.file));
+  }
   if (fsync(descriptor) != 0) Reject("cannot write {}: {}", options.file, std::strerror(errno));
   fs::rename(partial, options.file);
   session.Print({{"dataset", dataset.name()}, {"file", options.file}, {"count", dataset.count()}},

@@ -51,6 +51,13 @@ void Cancel(Session& session, int64_t id) {
   session.Print(ToJson(job), [&] { fmt::println("Job {} is cancelled", id); });
 }
 
+void Retry(Session& session, int64_t id) {
+  v1::RetryJobRequest request;
+  request.set_id(id);
+  session.server().Call(&Server::Stub::RetryJob, request);
+  Follow(session, id);
+}
+
 void AddForOneJob(CLI::App* command, Session& session, void (*action)(Session&, int64_t)) {
   const auto id = std::make_shared<int64_t>();
   AddOption(command, "id", "", "The job's number", [id](const std::string& text) {
@@ -62,7 +69,8 @@ void AddForOneJob(CLI::App* command, Session& session, void (*action)(Session&, 
 }  // namespace
 
 void AddJobCommands(CLI::App& app, Session& session) {
-  CLI::App* job = app.add_subcommand("job", "List, follow and cancel jobs")->require_subcommand(1);
+  CLI::App* job =
+      app.add_subcommand("job", "List, follow, retry and cancel jobs")->require_subcommand(1);
   CLI::App* list = job->add_subcommand("list", "The latest jobs");
   const auto request = std::make_shared<v1::ListJobsRequest>();
   AddOption(list, "--limit", "N", "How many; by default 50", [=](const std::string& text) {
@@ -76,6 +84,8 @@ void AddJobCommands(CLI::App& app, Session& session) {
                session, Show);
   AddForOneJob(job->add_subcommand("watch", "Follow a job, and exit with its result"), session,
                Follow);
+  AddForOneJob(job->add_subcommand("retry", "Go on with a failed job from its finished tasks"),
+               session, Retry);
   AddForOneJob(job->add_subcommand("cancel", "Stop a job, and discard what it has made"), session,
                Cancel);
 }

@@ -73,6 +73,7 @@ Json ToJson(const v1::Model& model, const std::vector<Result>& results) {
   return {{"model", model.name()},
           {"model_version", model.version()},
           {"prior", client::ToJson(model.prior())},
+          {"geometry", client::ToJson(model)["geometry"]},
           {"tau_convention", model.tau_convention()},
           {"predictions", std::move(predictions)}};
 }
@@ -89,6 +90,9 @@ void PrintForPeople(const v1::Model& model, const std::vector<Result>& results) 
     if (labelled) row.push_back(true_tau ? fmt::format("{:.4f}", *true_tau) : "");
     if (found.has_reason()) {
       row.push_back(found.reason());
+    } else if (found.tau() < model.prior().tau().low() ||
+               found.tau() > model.prior().tau().high()) {
+      row.emplace_back("outside the prior: an extrapolation");
     } else if (found.near_edge()) {
       row.emplace_back("near the prior's edge");
     }
@@ -97,6 +101,7 @@ void PrintForPeople(const v1::Model& model, const std::vector<Result>& results) 
   fmt::println("Model {}. σ assumes noiseless zreion maps with τ from {:.4f} to {:.4f} ({}).",
                PinnedName(model), model.prior().tau().low(), model.prior().tau().high(),
                model.tau_convention());
+  WarnIfLeaking(model.geometry());
 }
 
 void Predict(Session& session, const Options& options) {

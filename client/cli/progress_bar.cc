@@ -27,7 +27,12 @@ ProgressBar::~ProgressBar() {
 }
 
 void ProgressBar::ShowQueued() {
-  if (terminal_) Draw("waiting for its turn");
+  constexpr const char* kState = "waiting for earlier jobs";
+  if (terminal_) {
+    Draw(kState);
+  } else {
+    fmt::println(stderr, "{}: {}", label_, kState);
+  }
 }
 
 void ProgressBar::Show(const v1::Progress& progress) {

@@ -27,13 +27,15 @@ Connection Load(const std::string& file) {
 }  // namespace
 
 Server::Server(const std::string& connection_file)
-    : file_(connection_file.empty() ? ConnectionPath(DefaultDataFolder()).string()
+    : file_(connection_file.empty() ? (DefaultDataFolder() / kConnectionFileName).string()
                                     : connection_file),
       connection_(Load(file_)) {
   SilenceGrpcLog();
   grpc::ChannelArguments arguments;
   arguments.SetSslTargetNameOverride(kCertificateName);
   arguments.SetMaxReceiveMessageSize(kMaxMessageBytes);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMs);
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   // A cluster's http_proxy would capture even localhost.
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   grpc::SslCredentialsOptions tls;

@@ -33,6 +33,7 @@ void PrintModel(const v1::Model& model) {
   fmt::println("Model {}: {} trained on {} maps, RMSE {:.5f} on {} validation maps",
                PinnedName(model), model.training().recipe(), model.training_maps(),
                model.validation_rmse(), model.validation_maps());
+  WarnIfLeaking(model.geometry());
 }
 
 void PrintEvaluation(const v1::Evaluation& found) {
@@ -50,6 +51,11 @@ void PrintEvaluation(const v1::Evaluation& found) {
               {"  in the 68% interval", fixed(100 * found.coverage_68(), 1) + "%"},
               {"  in the 95% interval", fixed(100 * found.coverage_95(), 1) + "%"},
               {"  NLL", fixed(found.nll(), 3)}});
+  WarnIfLeaking(found.model_geometry());
+  if (found.model_geometry() != found.dataset_geometry()) {
+    fmt::println(
+        "These maps are in another geometry than the model's, so it does not apply to them.");
+  }
   if (found.out_of_distribution() > 0) {
     fmt::println("These figures include maps that predict would refuse: {}",
                  found.out_of_distribution());
@@ -88,6 +94,13 @@ void PrintResult(const v1::JobResult& result) {
   if (result.has_dataset()) PrintDataset(result.dataset());
   if (result.has_model()) PrintModel(result.model());
   if (result.has_evaluation()) PrintEvaluation(result.evaluation());
+}
+
+void WarnIfLeaking(v1::Geometry training_geometry) {
+  if (training_geometry != v1::GEOMETRY_PAPER) return;
+  fmt::println(
+      "The model learnt from the paper geometry, which leaks τ: its errors are too small for a "
+      "real sky.");
 }
 
 std::string FormatTime(const google::protobuf::Timestamp& time) {

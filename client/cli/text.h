@@ -20,6 +20,8 @@ void PrintOutline(const Json& object, int depth = 0);
 
 void PrintResult(const v1::JobResult& result);
 
+void WarnIfLeaking(v1::Geometry training_geometry);
+
 // In local time, to the minute.
 std::string FormatTime(const google::protobuf::Timestamp& time);
 

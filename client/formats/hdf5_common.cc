@@ -12,6 +12,7 @@ struct NoLocking {
 
 HighFive::File OpenHdf5(const std::string& path, HighFive::File::AccessMode mode) {
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  HighFive::register_logging_callback([](auto&&...) {});
   HighFive::FileAccessProps access;
   access.add(NoLocking{});
   return HighFive::File(path, mode, access);

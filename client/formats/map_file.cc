@@ -49,6 +49,10 @@ std::unique_ptr<MapFile> OpenMapFile(const std::string& name) {
 
   std::string start(kNpyMagic.size(), '\0');
   file.read(start.data(), std::ssize(start));
+  if (start.starts_with("PK") || start == "SIMPLE") {
+    Reject("{} files are not supported; save the maps as .npy or HDF5",
+           start == "SIMPLE" ? "FITS" : ".npz");
+  }
   if (start != kNpyMagic) return OpenHdf5Maps(path, dataset);
   if (!dataset.empty()) Reject("a .npy file has no dataset {}", dataset);
   return OpenNpyMaps(path);

@@ -65,7 +65,9 @@ void WriteSafetensors(const std::filesystem::path& path, FileFormat format, cons
 
 SafetensorsFile::SafetensorsFile(std::filesystem::path path, FileFormat expected)
     : path_(std::move(path)) {
-  const size_t size = std::filesystem::file_size(path_);
+  std::error_code problem;
+  const size_t size = std::filesystem::file_size(path_, problem);
+  if (problem) Refuse(problem.message());
   if (size < sizeof(uint64_t)) Refuse("it is cut short");
   const int descriptor = open(path_.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) throw LastError("open", path_);

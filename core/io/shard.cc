@@ -9,6 +9,7 @@ namespace ksztau {
 namespace {
 
 constexpr FileFormat kShardFormat{.name = "shard", .version = 1};
+constexpr const char* kCodeVersionKey = "code_version";
 constexpr int64_t kHistorySamples = 301;
 constexpr int kHistoryThinning = 10;
 
@@ -25,14 +26,15 @@ auto Scalars(Map& map) {
                     std::pair{"b0", &reionization.b0}};
 }
 
-}  // namespace
-
-std::vector<double> StoredHistoryRedshifts() {
+// 0, 0.1, … 30
+std::vector<double> HistoryRedshifts() {
   const double samples_per_z = std::round(1 / (kHistoryThinning * IonizationHistory::kStep));
   std::vector<double> redshifts(kHistorySamples);
   for (int i = 0; i < kHistorySamples; ++i) redshifts[i] = i / samples_per_z;
   return redshifts;
 }
+
+}  // namespace
 
 void ShardWriter::Add(const SimulatedMap& map) {
   if (!(map.tau > 0) || !std::ranges::all_of(map.ksz, [](float v) { return std::isfinite(v); })) {
@@ -47,36 +49,44 @@ void ShardWriter::Add(const SimulatedMap& map) {
   }
 }
 
-void ShardWriter::Write(const std::filesystem::path& path) const {
+void ShardWriter::Write(const std::filesystem::path& path, const std::string& code_version) const {
+  const std::vector<double> redshifts = HistoryRedshifts();
   const int64_t count = std::ssize(seeds_);
   Arrays arrays = {{"ksz", ArrayView::Of(ksz_, {count, side_, side_})},
+                   {"redshift", ArrayView::Of(redshifts, {kHistorySamples})},
                    {"seed", ArrayView::Of(seeds_, {count})},
                    {"ionized_by_volume", ArrayView::Of(by_volume_, {count, kHistorySamples})},
                    {"ionized_by_mass", ArrayView::Of(by_mass_, {count, kHistorySamples})}};
   for (const auto& [name, values] : scalars_) arrays[name] = ArrayView::Of(values, {count});
-  WriteSafetensors(path, kShardFormat, arrays);
+  WriteSafetensors(path, kShardFormat, arrays, {{kCodeVersionKey, code_version}});
 }
 
 int64_t ShardWriter::BytesPerMap(int side) {
   return 4 * (int64_t{side} * side + 2 * kHistorySamples) + 64;
 }
 
+const std::string& MapSet::code_version() const { return files_.front().Text(kCodeVersionKey); }
+
 MapSet::MapSet(std::span<const std::filesystem::path> shards) {
   for (const std::filesystem::path& path : shards) {
     const SafetensorsFile& file = files_.emplace_back(path, kShardFormat);
     const int64_t count = file.Array("ksz").shape.at(0);
-    if (side_ == 0) side_ = static_cast<int>(file.Array("ksz").shape.at(1));
+    if (side_ == 0) {
+      side_ = static_cast<int>(file.Array("ksz").shape.at(1));
+      history_redshifts_ = file.Values<double>("redshift", file.Array("redshift").shape);
+    }
+    const int64_t samples = std::ssize(history_redshifts_);
     const int64_t pixels = int64_t{side_} * side_;
     const auto ksz = file.Values<float>("ksz", {count, side_, side_});
     const auto seeds = file.Values<int64_t>("seed", {count});
-    const auto by_volume = file.Values<float>("ionized_by_volume", {count, kHistorySamples});
-    const auto by_mass = file.Values<float>("ionized_by_mass", {count, kHistorySamples});
+    const auto by_volume = file.Values<float>("ionized_by_volume", {count, samples});
+    const auto by_mass = file.Values<float>("ionized_by_mass", {count, samples});
     for (int64_t i = 0; i < count; ++i) {
       StoredMap& map = maps_.emplace_back();
       map.ksz = ksz.subspan(i * pixels, pixels);
       map.spec.seed = seeds[i];
-      map.ionized_by_volume = by_volume.subspan(i * kHistorySamples, kHistorySamples);
-      map.ionized_by_mass = by_mass.subspan(i * kHistorySamples, kHistorySamples);
+      map.ionized_by_volume = by_volume.subspan(i * samples, samples);
+      map.ionized_by_mass = by_mass.subspan(i * samples, samples);
       for (const auto& [name, value] : Scalars(map)) *value = file.Values<double>(name, {count})[i];
     }
   }

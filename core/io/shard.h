@@ -10,9 +10,6 @@
 
 namespace ksztau {
 
-// Ionization histories are stored at these redshifts: 0, 0.1, … 30.
-std::vector<double> StoredHistoryRedshifts();
-
 // One map of a shard. The spans point into the shard's file.
 struct StoredMap {
   std::span<const float> ksz;  // ΔT/T, row by row.
@@ -31,7 +28,7 @@ class ShardWriter {
 
   // Throws on a value that is not finite, which must never be stored.
   void Add(const SimulatedMap& map);
-  void Write(const std::filesystem::path& path) const;
+  void Write(const std::filesystem::path& path, const std::string& code_version) const;
 
   static int64_t BytesPerMap(int side);
 
@@ -52,11 +49,15 @@ class MapSet {
 
   int side() const { return side_; }
   int64_t size() const { return std::ssize(maps_); }
+  // Where the ionization histories are sampled, and what made the maps, in the first shard.
+  std::span<const double> history_redshifts() const { return history_redshifts_; }
+  const std::string& code_version() const;
   const StoredMap& operator[](int64_t index) const { return maps_[index]; }
 
  private:
   int side_ = 0;
   std::vector<SafetensorsFile> files_;
+  std::span<const double> history_redshifts_;
   std::vector<StoredMap> maps_;
 };
 

@@ -53,7 +53,8 @@ void Validate(const DatasetSpec& spec) {
           "the box must be longer than 0 and at most {} Mpc/h, not {}", kMaxBoxMpcH,
           grid.box_mpc_h);
   RequireLightConeFits(spec.box);
-  RequireWithin("zbar", spec.prior.zbar, {.low = 4, .high = 20});
+  // Any later, and the light cone would end before it met an electron.
+  RequireWithin("zbar", spec.prior.zbar, {.low = spec.box.z_near, .high = 20});
   RequireWithin("alpha", spec.prior.alpha, {.low = 0, .high = 5});
   RequireWithin("k0", spec.prior.k0_h_mpc, {.low = 0.001, .high = 1000});
   RequireWithin("b0", {.low = spec.prior.b0, .high = spec.prior.b0}, {.low = 0.01, .high = 2});

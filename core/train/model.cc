@@ -38,7 +38,13 @@ void ReadInto(const SafetensorsFile& file, const std::string& name, const torch:
 }
 
 // A coarse check that stops gross mistakes. Passing it does not show that the model applies.
-std::string Objection(const ModelCard& card, const torch::Tensor& standardised, int64_t bands) {
+std::string Objection(const ModelCard& card, const torch::Tensor& map,
+                      const torch::Tensor& standardised, int64_t bands) {
+  for (const int axis : {0, 1}) {
+    if ((map.amax(axis) == map.amin(axis)).any().item<bool>()) {
+      return "it has a blank row or column: it is masked, padded or not fully written";
+    }
+  }
   const auto furthest = standardised.abs().max().item<double>();
   if (furthest <= card.summary_limit) return "";
   const auto power = standardised.slice(0, 0, bands).median().item<double>();
@@ -67,7 +73,7 @@ void PredictBatch(Model::Parts& parts, const torch::Tensor& maps,
     result.sigma = std::hypot(result.sigma_model, result.sigma_noise);
     result.near_edge =
         result.tau - result.sigma < card.tau_min || result.tau + result.sigma > card.tau_max;
-    result.objection = Objection(card, summaries[i], network->summaries().Bands());
+    result.objection = Objection(card, maps[i], summaries[i], network->summaries().Bands());
   }
 }
 

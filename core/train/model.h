@@ -20,7 +20,7 @@ struct Prediction {
   double sigma = 0;        // The next two in quadrature.
   double sigma_model = 0;  // From the uncertainty of the head's weights.
   double sigma_noise = 0;  // From what the features of one map cannot tell.
-  // Within σ of the end of the training range, where estimates are pulled inwards.
+  // Outside the training range or within σ of its end, where estimates are pulled inwards.
   bool near_edge = false;
   // If not empty, why the map is plainly unlike the training maps. The numbers then mean nothing.
   std::string objection;

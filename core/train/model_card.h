@@ -14,8 +14,8 @@ struct ModelCard {
   Settings settings;
   uint64_t seed = 0;
   int threads = 0;  // The weights repeat to the bit only on as many threads.
-  // JSON that says what the model was made from. It is only carried along.
-  std::string provenance;
+  std::string code_version;
+  std::string dataset;  // JSON that describes it, which is only carried along.
 
   // The maps that it is valid for.
   int side = 0;

@@ -41,6 +41,8 @@ double LearningRate(double peak, double progress) {
 // Weight decay applies to matrices, not to biases and norms.
 torch::optim::AdamW NewOptimiser(const Network& network, const Recipe& recipe, int64_t maps) {
   const auto group = [&](bool head, bool matrices, double decay) {
+    // Each step multiplies the weights by 1 − lr · decay, which must stay positive.
+    decay = std::min(decay, 0.5 / recipe.lr);
     std::vector<torch::Tensor> members;
     for (const auto& item : network->named_parameters()) {
       if (item.key().starts_with("head.") == head && (item.value().dim() > 1) == matrices) {
@@ -170,7 +172,8 @@ Model Train(const MapSet& maps, const TrainingSpec& spec,
   card.settings = SettingsOf(recipe);
   card.seed = spec.seed;
   card.threads = at::get_num_threads();
-  card.provenance = spec.provenance;
+  card.code_version = spec.code_version;
+  card.dataset = spec.dataset;
   card.side = maps.side();
   card.field_deg = spec.field_deg;
   card.training_maps = std::ssize(split.training);

@@ -14,7 +14,9 @@ struct TrainingSpec {
   Settings settings;
   uint64_t seed = 0;  // Of the split, the first weights and the batches.
   double field_deg = 0;
-  std::string provenance;  // See ModelCard.
+  // Copied into the ModelCard.
+  std::string code_version;
+  std::string dataset;
 };
 
 // Losses are mean squared errors, in units of the variance of τ.

@@ -1,3 +1,4 @@
+#include "core/base/error.h"
 #include "core/train/footprint.h"
 #include "proto/conventions.h"
 #include "server/jobs/kinds.h"
@@ -60,6 +61,8 @@ void Complete(v1::EvaluateSpec& spec, Store& store) {
   spec.set_model(PinnedName(model));
   if (spec.dataset().empty()) spec.set_dataset(model.training().dataset());
   const v1::Dataset dataset = store.GetDataset(spec.dataset());
+  Require(model.test_maps() > 0 || dataset.name() != model.training().dataset(),
+          "model {} kept no test maps; name another dataset with --dataset", spec.model());
   RequireCompatible(model, dataset.side(), dataset.side(), dataset.field_deg());
 }
 

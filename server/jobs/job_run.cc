@@ -62,12 +62,14 @@ bool JobRun::Launch(Resources& free) {
   return true;
 }
 
+void JobRun::MarkRunning() {
+  job_.set_state(v1::JOB_STATE_RUNNING);
+  *job_.mutable_started() = Now();
+  context_->store->UpdateJob(job_);
+}
+
 void JobRun::Start(const Task& task, Resources share) {
-  if (job_.state() == v1::JOB_STATE_QUEUED) {
-    job_.set_state(v1::JOB_STATE_RUNNING);
-    *job_.mutable_started() = Now();
-    context_->store->UpdateJob(job_);
-  }
+  if (job_.state() == v1::JOB_STATE_QUEUED) MarkRunning();
   if (!first_mark_) first_mark_ = last_mark_ = {.time = Clock::now(), .items = accepted_items_};
   worker::Assignment assignment;
   *assignment.mutable_job() = job_.spec();
@@ -90,6 +92,7 @@ void JobRun::Collect() {
     for (const Running& running : running_) items += running.attempt->items_done();
     if (items != last_mark_.items) last_mark_ = {.time = Clock::now(), .items = items};
     if (!failure_ && waiting_.empty() && running_.empty()) {
+      if (job_.state() == v1::JOB_STATE_QUEUED) MarkRunning();  // A retry with only this step left.
       const v1::JobResult result = kind_->Finish(job_.id(), task_count_);
       End(v1::JOB_STATE_SUCCEEDED, &result);
     }
@@ -137,7 +140,12 @@ void JobRun::Fail(std::string error) {
   running_.clear();
 }
 
-void JobRun::Cancel() { End(v1::JOB_STATE_CANCELLED); }
+void JobRun::Cancel() {
+  End(v1::JOB_STATE_CANCELLED);
+  std::error_code only_wastes_space;
+  if (kind_)
+    std::filesystem::remove_all(kind_->Destination(job_.id(), 0).parent_path(), only_wastes_space);
+}
 
 void JobRun::End(v1::JobState state, const v1::JobResult* result) {
   v1::Job ended = Snapshot();
@@ -150,10 +158,6 @@ void JobRun::End(v1::JobState state, const v1::JobResult* result) {
   job_ = std::move(ended);
   waiting_.clear();
   running_.clear();
-  if (result == nullptr && kind_) {
-    std::error_code only_wastes_space;
-    std::filesystem::remove_all(kind_->Destination(job_.id(), 0).parent_path(), only_wastes_space);
-  }
   spdlog::info("job {}: {}{}{}", job_.id(), ShortName(state), job_.has_error() ? ": " : "",
                job_.error());
 }

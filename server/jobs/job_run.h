@@ -31,6 +31,7 @@ class JobRun {
   // Starts waiting tasks while they fit into `free`, and takes their share from it. Returns whether
   // none is left waiting.
   bool Launch(Resources& free);
+  // Also deletes what the job has made. A failed job keeps that, for a retry.
   void Cancel();
 
   bool Ended() const;
@@ -47,6 +48,7 @@ class JobRun {
   };
 
   void Load();
+  void MarkRunning();
   void Start(const Task& task, Resources share);
   // Returns whether the attempt is over.
   bool Poll(Running& running);

@@ -24,10 +24,7 @@ void RequireRoom(const char* what, int64_t needed, int64_t available) {
 
 Scheduler::Scheduler(JobContext context) : context_(std::move(context)) {
   std::filesystem::remove_all(context_.folder->Attempts());
-  for (const v1::Job& job : context_.store->UnfinishedJobs()) {
-    spdlog::info("job {}: resuming {}", job.id(), Title(job.spec()));
-    active_.try_emplace(job.id(), context_, job);
-  }
+  for (const v1::Job& job : context_.store->UnfinishedJobs()) Activate(job);
   thread_ = std::jthread([this](const std::stop_token& stop) { Run(stop); });
 }
 
@@ -54,24 +51,43 @@ Submission Scheduler::Submit(v1::JobSpec spec, bool dry_run) {
   job.set_state(v1::JOB_STATE_QUEUED);
   *job.mutable_created() = Now();
   context_.store->AddJob(job, plan.tasks);
-  spdlog::info("job {}: queued {}", job.id(), Title(job.spec()));
-  active_.try_emplace(job.id(), context_, job);
-  changed_.notify_all();
+  Activate(job);
   return submission;
 }
 
 v1::Job Scheduler::Cancel(int64_t id) {
   const std::scoped_lock lock(mutex_);
+  const v1::Job job = context_.store->GetJob(id);
+  if (job.state() == v1::JOB_STATE_SUCCEEDED)
+    throw WrongState(fmt::format("job {} has already succeeded", id));
   if (const auto found = active_.find(id); found != active_.end()) {
     found->second.Cancel();
     active_.erase(found);
     changed_.notify_all();
+  } else if (job.state() == v1::JOB_STATE_FAILED) {
+    JobRun(context_, job).Cancel();
   }
+  return context_.store->GetJob(id);
+}
+
+v1::Job Scheduler::Retry(int64_t id) {
+  const std::scoped_lock lock(mutex_);
   v1::Job job = context_.store->GetJob(id);
-  if (job.state() != v1::JOB_STATE_CANCELLED) {
-    throw WrongState(fmt::format("job {} has already {}", id, ShortName(job.state())));
+  if (job.state() != v1::JOB_STATE_FAILED) {
+    throw WrongState(fmt::format("only a failed job can be retried, and the state of job {} is {}",
+                                 id, ShortName(job.state())));
   }
+  // Its dataset's name may have been taken since.
+  Complete(*job.mutable_spec(), *context_.store);
+  job = context_.store->RequeueJob(id);
+  Activate(job);
   return job;
+}
+
+void Scheduler::Activate(const v1::Job& job) {
+  spdlog::info("job {}: queued {}", job.id(), Title(job.spec()));
+  active_.try_emplace(job.id(), context_, job);
+  changed_.notify_all();
 }
 
 v1::Job Scheduler::Get(int64_t id) { return Await(id, {}); }

@@ -23,6 +23,7 @@ class Scheduler {
 
   Submission Submit(v1::JobSpec spec, bool dry_run);
   v1::Job Cancel(int64_t id);
+  v1::Job Retry(int64_t id);
 
   // These two give the progress at this moment.
   v1::Job Get(int64_t id);
@@ -34,6 +35,7 @@ class Scheduler {
   const Resources& machine() const { return context_.machine; }
 
  private:
+  void Activate(const v1::Job& job);
   void Run(const std::stop_token& stop);
   void Step();
 

@@ -1,7 +1,8 @@
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <random>
+#include <set>
 
 #include "core/base/numeric.h"
 #include "core/io/shard.h"
@@ -10,7 +11,6 @@
 #include "server/jobs/kinds.h"
 #include "server/store/files.h"
 #include "server/store/records.h"
-#include "server/version.h"
 #include "server/worker/specs.h"
 
 namespace ksztau::server {
@@ -70,14 +70,17 @@ class Simulate : public JobKind {
     v1::JobResult result;
     v1::Dataset& dataset = *result.mutable_dataset() = Describe();
     Range tau{.low = 1e300, .high = 0};
+    std::set<std::string> code_versions;
     for (const std::filesystem::path& shard : folder_->Shards(job_id, tasks)) {
       const MapSet maps({&shard, 1});
+      code_versions.insert(maps.code_version());
       for (int64_t i = 0; i < maps.size(); ++i) {
         tau = {.low = std::min(tau.low, maps[i].tau), .high = std::max(tau.high, maps[i].tau)};
       }
       dataset.set_bytes(dataset.bytes() + static_cast<int64_t>(std::filesystem::file_size(shard)));
     }
     *dataset.mutable_tau() = MakeRange(tau.low, tau.high);
+    dataset.set_code_version(fmt::to_string(fmt::join(code_versions, ", ")));
     dataset.set_shards(static_cast<int>(tasks));
     dataset.set_job_id(job_id);
     // With this, the folder can be understood without the database.
@@ -105,7 +108,6 @@ class Simulate : public JobKind {
     cosmology.set_h(spec_.box.cosmology.h);
     cosmology.set_sigma8(spec_.box.cosmology.sigma8);
     cosmology.set_helium_fraction(spec_.box.cosmology.helium_fraction);
-    dataset.set_code_version(CodeVersion());
     *dataset.mutable_created() = Now();
     return dataset;
   }

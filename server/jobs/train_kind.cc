@@ -4,7 +4,6 @@
 #include "proto/conventions.h"
 #include "server/jobs/kinds.h"
 #include "server/store/records.h"
-#include "server/version.h"
 #include "server/worker/specs.h"
 
 namespace ksztau::server {
@@ -57,6 +56,7 @@ class Train : public JobKind {
     *prior.mutable_alpha() = dataset_.simulation().alpha();
     *prior.mutable_k0() = dataset_.simulation().k0();
     prior.set_b0(dataset_.simulation().b0());
+    model.set_geometry(dataset_.simulation().geometry());
     model.set_tau_convention(dataset_.tau_convention());
     model.set_training_maps(card.training_maps);
     model.set_validation_maps(card.validation_maps);
@@ -65,7 +65,7 @@ class Train : public JobKind {
     model.set_validation_rmse(card.validation_rmse);
     model.set_log_evidence(card.log_evidence);
     model.set_job_id(job_id);
-    model.set_code_version(CodeVersion());
+    model.set_code_version(card.code_version);
     *model.mutable_created() = Now();
     return result;
   }

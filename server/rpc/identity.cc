@@ -78,6 +78,21 @@ void MakeKeyAndCertificate(const DataFolder& folder) {
                   Pem([&](BIO* out) { return PEM_write_bio_X509(out, certificate); }));
 }
 
+bool IsPair(const std::string& private_key, const std::string& certificate) {
+  const auto reader = [](const std::string& pem) {
+    return Own(BIO_new_mem_buf(pem.c_str(), -1), BIO_free_all);
+  };
+  // An empty password keeps OpenSSL from asking for one.
+  std::string password;
+  EVP_PKEY* key =
+      PEM_read_bio_PrivateKey(reader(private_key).get(), nullptr, nullptr, password.data());
+  X509* parsed = PEM_read_bio_X509(reader(certificate).get(), nullptr, nullptr, password.data());
+  const bool pair = key != nullptr && parsed != nullptr && X509_check_private_key(parsed, key) == 1;
+  EVP_PKEY_free(key);
+  X509_free(parsed);
+  return pair;
+}
+
 }  // namespace
 
 Identity LoadOrMakeIdentity(const DataFolder& folder) {
@@ -90,6 +105,11 @@ Identity LoadOrMakeIdentity(const DataFolder& folder) {
   if (identity.token.size() < kMinTokenLength) {
     throw std::runtime_error(fmt::format(
         "the token in {} is too short; delete the file to get a new one", folder.Token().string()));
+  }
+  if (!IsPair(identity.private_key, identity.certificate)) {
+    throw std::runtime_error(
+        fmt::format("{} is damaged, or is not for {}; delete it to get a new pair",
+                    folder.Certificate().string(), folder.PrivateKey().string()));
   }
   return identity;
 }

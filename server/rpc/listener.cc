@@ -58,6 +58,9 @@ Listener Listen(const Address& address, const Identity& identity, grpc::Service&
   builder.AddListeningPort(address.ToString(), credentials, &listener.port);
   // Otherwise a second server would silently share the port.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  // By default gRPC drops a client that pings a silent stream more than once in five minutes.
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
+                             kKeepaliveMs / 4);
   builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
   builder.RegisterService(&service);
   listener.server = builder.BuildAndStart();

@@ -44,7 +44,7 @@ v1::MapRecord ToApi(const StoredMap& map) {
 bool SendShard(const std::filesystem::path& shard,
                grpc::ServerWriter<v1::ReadDatasetResponse>& writer) {
   const MapSet maps({&shard, 1});
-  const std::vector<double> redshifts = StoredHistoryRedshifts();
+  const std::span<const double> redshifts = maps.history_redshifts();
   for (int64_t next = 0; next < maps.size();) {
     v1::ReadDatasetResponse message;
     message.mutable_history_redshifts()->Assign(redshifts.begin(), redshifts.end());
@@ -109,14 +109,14 @@ Status Service::WatchJob(Context* context, const v1::WatchJobRequest* request,
                          grpc::ServerWriter<v1::WatchJobResponse>* writer) {
   v1::WatchJobResponse sent;
   Status status = Guarded([&] {
-    v1::Job job = scheduler_->Get(request->id());
     while (!context->IsCancelled() && !stopping_) {
+      // Waiting first means that a job is seen as queued only if it really has to wait.
+      const v1::Job job = scheduler_->Await(request->id(), kWatchInterval);
       if (job.state() != sent.job().state() ||
           job.progress().done() != sent.job().progress().done()) {
         *sent.mutable_job() = job;
         if (!writer->Write(sent) || IsFinal(job.state())) return;
       }
-      job = scheduler_->Await(request->id(), kWatchInterval);
     }
   });
   if (!status.ok() || IsFinal(sent.job().state())) return status;
@@ -126,6 +126,11 @@ Status Service::WatchJob(Context* context, const v1::WatchJobRequest* request,
 Status Service::CancelJob(Context* /*context*/, const v1::CancelJobRequest* request,
                           v1::CancelJobResponse* response) {
   return Guarded([&] { *response->mutable_job() = scheduler_->Cancel(request->id()); });
+}
+
+Status Service::RetryJob(Context* /*context*/, const v1::RetryJobRequest* request,
+                         v1::RetryJobResponse* response) {
+  return Guarded([&] { *response->mutable_job() = scheduler_->Retry(request->id()); });
 }
 
 Status Service::GetDataset(Context* /*context*/, const v1::GetDatasetRequest* request,

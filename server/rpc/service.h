@@ -33,6 +33,8 @@ class Service final : public v1::KsztauService::Service {
                   grpc::ServerWriter<v1::WatchJobResponse>* writer) override;
   Status CancelJob(Context* context, const v1::CancelJobRequest* request,
                    v1::CancelJobResponse* response) override;
+  Status RetryJob(Context* context, const v1::RetryJobRequest* request,
+                  v1::RetryJobResponse* response) override;
   Status GetDataset(Context* context, const v1::GetDatasetRequest* request,
                     v1::GetDatasetResponse* response) override;
   Status ListDatasets(Context* context, const v1::ListDatasetsRequest* request,

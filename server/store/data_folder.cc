@@ -1,17 +1,61 @@
 #include "server/store/data_folder.h"
 
+#include <absl/strings/numbers.h>
 #include <fmt/format.h>
+
+#include "proto/connection.h"
 
 namespace ksztau::server {
 
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kDatasets = "datasets";
+constexpr const char* kModels = "models";
+constexpr const char* kEvaluations = "evaluations";
+
+}  // namespace
+
 using Path = DataFolder::Path;
+
+void DataFolder::Prepare() const {
+  fs::create_directories(root_);
+  if (fs::exists(Lock()) || fs::exists(Database())) return;
+  for (const Path& path : {root_ / kDatasets, root_ / kModels, root_ / kEvaluations, Attempts(),
+                           Token(), PrivateKey(), Certificate(), ClientFile()}) {
+    if (fs::exists(path)) {
+      throw std::runtime_error(
+          fmt::format("{} is not a ksztau data folder, and the server would change its {}; choose "
+                      "another with --data",
+                      root_.string(), path.filename().string()));
+    }
+  }
+}
+
+void DataFolder::RequireNoResultsAfter(int64_t last_job_id) const {
+  for (const char* kind : {kDatasets, kModels, kEvaluations}) {
+    std::error_code none_yet;
+    for (const fs::directory_entry& result : fs::directory_iterator(root_ / kind, none_yet)) {
+      int64_t id = 0;
+      if (absl::SimpleAtoi(result.path().filename().string(), &id) && id > last_job_id) {
+        throw std::runtime_error(
+            fmt::format("{} has no record of {}; restore the database that belongs to this folder, "
+                        "or move that result away",
+                        Database().string(), result.path().string()));
+      }
+    }
+  }
+}
+
+Path DataFolder::ClientFile() const { return root_ / kConnectionFileName; }
 
 int64_t DataFolder::FreeBytes() const {
   return static_cast<int64_t>(std::filesystem::space(root_).available);
 }
 
 Path DataFolder::Shard(int64_t job_id, int64_t task) const {
-  return root_ / fmt::format("datasets/{}/shard-{:06}.safetensors", job_id, task);
+  return root_ / kDatasets / fmt::format("{}/shard-{:06}.safetensors", job_id, task);
 }
 
 std::vector<Path> DataFolder::Shards(int64_t job_id, int64_t count) const {
@@ -29,11 +73,11 @@ Path DataFolder::Manifest(int64_t job_id) const {
 }
 
 Path DataFolder::Model(int64_t job_id) const {
-  return root_ / fmt::format("models/{}/model.safetensors", job_id);
+  return root_ / kModels / fmt::format("{}/model.safetensors", job_id);
 }
 
 Path DataFolder::Evaluation(int64_t job_id) const {
-  return root_ / fmt::format("evaluations/{}/evaluation.json", job_id);
+  return root_ / kEvaluations / fmt::format("{}/evaluation.json", job_id);
 }
 
 Path DataFolder::Attempt(int64_t job_id, int64_t task) const {

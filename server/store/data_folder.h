@@ -19,8 +19,16 @@ class DataFolder {
   const Path& root() const { return root_; }
   int64_t FreeBytes() const;
 
-  Path Lock() const { return root_ / "lock"; }
+  // Makes the folder if need be. Throws if it is not ksztau's but holds a name that ksztau would
+  // overwrite or delete.
+  void Prepare() const;
+  // Throws if results are filed under a later id than the database knows, since new jobs would
+  // replace them.
+  void RequireNoResultsAfter(int64_t last_job_id) const;
+
+  Path Lock() const { return root_ / "ksztau.lock"; }
   Path Database() const { return root_ / "ksztau.db"; }
+  Path ClientFile() const;
   Path Token() const { return root_ / "token"; }
   Path PrivateKey() const { return root_ / "server.key"; }
   Path Certificate() const { return root_ / "server.crt"; }

@@ -35,9 +35,13 @@ std::optional<Message> FirstRecord(SQLite::Statement query) {
 }
 
 // The life of a job: queued, perhaps running, then one final state. Only a running job succeeds.
+// A failed one may still be queued again, or cancelled.
 void RequireTransition(const v1::Job& job, v1::JobState to) {
-  const bool allowed = !IsFinal(job.state()) && to != v1::JOB_STATE_QUEUED &&
-                       (to != v1::JOB_STATE_SUCCEEDED || job.state() == v1::JOB_STATE_RUNNING);
+  const bool allowed =
+      job.state() == v1::JOB_STATE_FAILED
+          ? to == v1::JOB_STATE_QUEUED || to == v1::JOB_STATE_CANCELLED
+          : !IsFinal(job.state()) && to != v1::JOB_STATE_QUEUED &&
+                (to != v1::JOB_STATE_SUCCEEDED || job.state() == v1::JOB_STATE_RUNNING);
   if (!allowed) {
     throw WrongState(fmt::format("job {} cannot be marked {}: its state is {}", job.id(),
                                  ShortName(to), ShortName(job.state())));
@@ -46,9 +50,11 @@ void RequireTransition(const v1::Job& job, v1::JobState to) {
 
 }  // namespace
 
-Store::Store(const std::filesystem::path& path)
+Store::Store(const std::filesystem::path& path) try
     : database_(path.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE) {
   PrepareDatabase(database_);
+} catch (const SQLite::Exception& error) {
+  throw std::runtime_error(fmt::format("cannot use {}: {}", path.string(), error.what()));
 }
 
 void Store::AddJob(v1::Job& job, std::span<const Task> tasks) {
@@ -68,6 +74,25 @@ void Store::UpdateJob(v1::Job& job) {
   FileResult(job);
   SaveJob(job);
   transaction.commit();
+}
+
+v1::Job Store::RequeueJob(int64_t id) {
+  const std::scoped_lock lock(mutex_);
+  SQLite::Transaction transaction(database_);
+  v1::Job job = FindJob(id);
+  RequireTransition(job, v1::JOB_STATE_QUEUED);
+  job.set_state(v1::JOB_STATE_QUEUED);
+  job.clear_error();
+  job.clear_finished();
+  SaveJob(job);
+  Query(database_, "UPDATE tasks SET crashes = 0 WHERE job_id = ?", id).exec();
+  transaction.commit();
+  return job;
+}
+
+int64_t Store::LastJobId() {
+  const std::scoped_lock lock(mutex_);
+  return database_.execAndGet("SELECT max(id) FROM jobs").getInt64();
 }
 
 void Store::SaveJob(const v1::Job& job) {

@@ -41,6 +41,9 @@ class Store {
   // A result in the job is filed with it, and a model gets its version here. Throws WrongState for
   // a change of state that the life of a job does not allow.
   void UpdateJob(v1::Job& job);
+  // Queues a failed job again, with its accepted tasks and no crashes counted.
+  v1::Job RequeueJob(int64_t id);
+  int64_t LastJobId();
   v1::Job GetJob(int64_t id);
   // Newest first.
   std::vector<v1::Job> ListJobs(int limit, int64_t before_id);

@@ -35,7 +35,7 @@ void RunSimulate(const Assignment& assignment, const path& output, const Reporte
     shard.Add(simulator.Simulate(maps.at(assignment.first_item() + i)));
     report(Done(i + 1));
   }
-  shard.Write(output);
+  shard.Write(output, CodeVersion());
 }
 
 void RunTrain(const Assignment& assignment, const path& output, const Reporter& report) {
@@ -44,8 +44,8 @@ void RunTrain(const Assignment& assignment, const path& output, const Reporter& 
                           .settings = SettingsIn(request),
                           .seed = request.seed(),
                           .field_deg = assignment.dataset().field_deg(),
-                          .provenance = fmt::format(R"({{"code_version":"{}","dataset":{}}})",
-                                                    CodeVersion(), ToRecord(assignment.dataset()))};
+                          .code_version = CodeVersion(),
+                          .dataset = ToRecord(assignment.dataset())};
   const MapSet maps(DataFolder(assignment.data_folder()).Shards(assignment.dataset()));
   SetTensorThreads(assignment.threads());
   const Model model = Train(maps, spec, [&](const EpochRecord& record) {
@@ -103,6 +103,8 @@ void RunEvaluate(const Assignment& assignment, const path& output, const Reporte
   evaluation.set_model(assignment.model().name());
   evaluation.set_model_version(assignment.model().version());
   evaluation.set_dataset(assignment.dataset().name());
+  evaluation.set_model_geometry(assignment.model().geometry());
+  evaluation.set_dataset_geometry(assignment.dataset().simulation().geometry());
   evaluation.set_excluded(maps.size() - evaluation.n());
   evaluation.set_out_of_distribution(
       std::ranges::count_if(predictions, [](const Prediction& p) { return !p.objection.empty(); }));

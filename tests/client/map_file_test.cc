@@ -70,6 +70,7 @@ TEST(MapFile, NamesWhyOtherContentsCannotBeUsed) {
   const std::vector<float> pixels(256);
   for (const auto& [contents, reason] : std::vector<std::pair<std::string, std::string>>{
            {"", "neither an HDF5 nor a .npy file"},
+           {"SIMPLE  =", "FITS files are not supported"},
            {"x,y\n1,2\n", "neither an HDF5 nor a .npy file"},
            {Slurp(Sample("authors.h5")).substr(0, 3000), "truncated"},
            {Npy(pixels, "16, 17"), "cut short by 64 bytes"},

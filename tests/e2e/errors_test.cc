@@ -50,7 +50,7 @@ TEST_F(ErrorsTest, AConnectionFileSavedOnWindowsWorks) {
 
 TEST_F(ErrorsTest, ABadParameter) {
   for (const auto& [words, reason] : std::vector<std::pair<Words, std::string>>{
-           {{"simulate", "a", "--zbar", "-1"}, "zbar must be from 4 to 20, not -1"},
+           {{"simulate", "a", "--zbar", "-1"}, "zbar must be from 6 to 20, not -1"},
            {{"simulate", "a", "--zbar", "9:7"}, "reversed"},
            {{"simulate", "a", "--alpha", "nan"}, "alpha must be"},
            {{"simulate", "a", "--k0", "0,5"}, "--k0 takes a number"},
@@ -85,8 +85,30 @@ TEST_F(ErrorsTest, ASecondServerOnTheSameFolderOrPort) {
   EXPECT_EQ(Json({"status"})["cores"], 2);
 }
 
+TEST_F(ErrorsTest, TheServerLeavesSomeoneElsesFolderAlone) {
+  fs::create_directories(File("project/attempts"));
+  ExpectOneLine(
+      Process("ksztau-server", {"--data", File("project"), "--listen", "127.0.0.1:0"}).Wait(), 1,
+      "is not a ksztau data folder");
+  EXPECT_TRUE(fs::exists(File("project/attempts")));
+}
+
+TEST_F(ErrorsTest, TheServerDoesNotStartOnADamagedFolder) {
+  Json({"simulate", "maps", "--grid", "32", "--count", "1"});
+  EXPECT_EQ(server_->Signal(SIGTERM).status, 0);
+  const auto start = [&] {
+    return Process("ksztau-server", {"--data", Data(), "--listen", "127.0.0.1:0"}).Wait();
+  };
+  Spill(Data("ksztau.db"), "not a database");
+  ExpectOneLine(start(), 1, "cannot use " + Data("ksztau.db"));
+  fs::remove(Data("ksztau.db"));
+  ExpectOneLine(start(), 1, "has no record of " + Data("datasets/1"));
+  Spill(Data("server.key"), "not a key");
+  ExpectOneLine(start(), 1, "delete it to get a new pair");
+}
+
 TEST_F(ErrorsTest, SecretsAreForTheOwnerAlone) {
-  for (const char* name : {"", "client.toml", "token", "server.key"}) {
+  for (const char* name : {"", "client.toml", "token", "server.key", "ksztau.db"}) {
     EXPECT_EQ(fs::status(Data(name)).permissions() & ~fs::perms::owner_all, fs::perms::none)
         << name;
   }

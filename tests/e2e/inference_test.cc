@@ -116,7 +116,18 @@ TEST_F(InferenceTest, EvaluationLeavesOutBoxesThatTheModelHasSeen) {
   EXPECT_EQ(Json({"train", "model", "--dataset", "maps", "--recipe", "spectrum", "--set",
                   "test_fraction=0"})["version"],
             2);
-  ExpectOneLine(Client({"evaluate", "model"}), 1, "has learnt from every box");
+  ExpectOneLine(Client({"evaluate", "model"}), 2, "kept no test maps");
+  Json({"simulate", "seen", "--grid", "32", "--count", "5", "--seed", "1"});
+  ExpectOneLine(Client({"evaluate", "model", "--dataset", "seen"}), 1, "has learnt from every box");
+}
+
+TEST_F(InferenceTest, AModelOfLeakingMapsSaysSo) {
+  Json({"simulate", "maps", "--grid", "32", "--count", "60", "--geometry", "paper"});
+  EXPECT_EQ(Json({"train", "model", "--dataset", "maps", "--recipe", "spectrum"})["geometry"],
+            "paper");
+  Json({"simulate", "sky", "--grid", "32", "--count", "5"});
+  EXPECT_THAT(Client({"evaluate", "model", "--dataset", "sky"}).out,
+              testing::AllOf(HasSubstr("leaks τ"), HasSubstr("another geometry")));
 }
 
 TEST_F(InferenceTest, AnExportHoldsAllThatRemakesItsMaps) {

@@ -81,6 +81,32 @@ TEST_F(SchedulerTest, AFullDiskFailsTheJobWithItsCause) {
   EXPECT_THAT(RunOne().error(), testing::HasSubstr("No space left on device"));
 }
 
+TEST_F(SchedulerTest, AFailedJobKeepsItsFinishedTasksForARetry) {
+  // A folder in the manifest's place fails the job after its one task is in.
+  fs::create_directories(folder_.Manifest(1));
+  Start(R"(echo >> runs; exec "$worker" "$@")");
+  EXPECT_EQ(RunOne().state(), v1::JOB_STATE_FAILED);
+  fs::remove(folder_.Manifest(1));
+  scheduler_->Retry(1);
+  const v1::Job job = scheduler_->Await(1, kPatience);
+  EXPECT_EQ(job.state(), v1::JOB_STATE_SUCCEEDED) << job.error();
+  EXPECT_FALSE(job.has_error());
+  EXPECT_EQ(Slurp(temp_ / "runs"), "\n");
+  EXPECT_THROW(scheduler_->Retry(1), WrongState);
+}
+
+TEST_F(SchedulerTest, AFailedJobGivesUpItsNameAndOnCancelItsFiles) {
+  fs::create_directories(folder_.Manifest(1));
+  Start(R"(exec "$worker" "$@")");
+  RunOne();
+  EXPECT_EQ(RunOne().state(), v1::JOB_STATE_SUCCEEDED);
+  EXPECT_THROW(scheduler_->Retry(1), AlreadyExists);
+  EXPECT_TRUE(fs::exists(folder_.Shard(1, 0)));
+  EXPECT_EQ(scheduler_->Cancel(1).state(), v1::JOB_STATE_CANCELLED);
+  EXPECT_FALSE(fs::exists(folder_.Shard(1, 0)));
+  EXPECT_TRUE(fs::exists(folder_.Shard(2, 0)));
+}
+
 TEST_F(SchedulerTest, QueuesWhatDoesNotFitUntilACancelMakesRoom) {
   Start("exec sleep 600", {.cores = 1, .memory_bytes = int64_t{4} << 30});
   const int64_t first = Submit("a");

@@ -87,7 +87,7 @@ TEST_F(StoreTest, ListsJobsInPages) {
 }
 
 TEST_F(StoreTest, HasOneOwner) {
-  EXPECT_REFUSAL(Store(folder_ / "db"), SQLite::Exception, "locked");
+  EXPECT_REFUSAL(Store(folder_ / "db"), std::runtime_error, "locked");
 }
 
 TEST_F(StoreTest, RefusesALaterSchemaUntouched) {

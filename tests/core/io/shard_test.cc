@@ -17,7 +17,7 @@ TEST(Shard, KeepsAMapWithItsLabelsAcrossFiles) {
   map.history.by_mass[800] = 0.25;
   ShardWriter writer(kToySide);
   writer.Add(map);
-  writer.Write(paths[1]);
+  writer.Write(paths[1], "test");
 
   const MapSet maps(paths);
   ASSERT_EQ(maps.size(), 4);
@@ -26,7 +26,7 @@ TEST(Shard, KeepsAMapWithItsLabelsAcrossFiles) {
   EXPECT_EQ(maps[3].zre_std, 0.9);
   EXPECT_EQ(maps[3].spec.seed, INT64_MAX);
   EXPECT_THAT(maps[3].spec.reionization, testing::FieldsAre(8, 0.5, 1, 0.6));
-  EXPECT_EQ(StoredHistoryRedshifts()[80], 8);
+  EXPECT_EQ(maps.history_redshifts()[80], 8);
   EXPECT_EQ(maps[3].ionized_by_mass[80], 0.25);
 }
 

@@ -81,7 +81,7 @@ TEST(Simulator, KeepsNothingFromOneMapToTheNext) {
 TEST(Simulator, StaysFiniteAtTheEndsOfItsParameters) {
   CpuSimulator simulator(Box(512, 16), 2);
   for (const Reionization& extreme :
-       {Reionization{4, 0, 1000, 2}, {20, 0, 1000, 2}, {4, 5, 0.001, 0.01}}) {
+       {Reionization{6, 0, 1000, 2}, {20, 0, 1000, 2}, {6, 5, 0.001, 0.01}}) {
     const SimulatedMap map = simulator.Simulate({.seed = 1, .reionization = extreme});
     EXPECT_THAT(map.tau, testing::AllOf(testing::Gt(0.01), testing::Lt(0.4)));
     EXPECT_THAT(map.ksz, testing::Each(testing::FloatNear(0, 1e-3)));

@@ -25,7 +25,8 @@ class TrainerTest : public testing::Test {
                   .settings = settings,
                   .seed = 1,
                   .field_deg = 2,
-                  .provenance = "{}"},
+                  .code_version = "test",
+                  .dataset = "{}"},
                  [&](const EpochRecord& record) { curve_.push_back(record.validation_loss); });
   }
 
@@ -63,6 +64,11 @@ TEST_F(TrainerTest, SpectrumLearnsWithAKroneckerPosterior) {
   ExpectAccurateAndCalibrated(Fit(maps_, "spectrum", {{"laplace", "kron"}}));
 }
 
+TEST_F(TrainerTest, StrongDecayDoesNotMakeAFewMapsDiverge) {
+  const Model model = Fit(ToyMaps(folder_ / "few", 50, 3), "spectrum", {{"lr", "0.1"}});
+  EXPECT_LT(model.card().validation_rmse, 0.004);
+}
+
 TEST_F(TrainerTest, KeepsTheBestEpoch) {
   const Model model = Fit(maps_, "spectrum", {{"epochs", "30"}});
   const auto best = std::ranges::min_element(curve_);
@@ -91,7 +97,7 @@ TEST_F(TrainerTest, TestMapsDecideNothing) {
     writer.Add(map);
   }
   const std::filesystem::path spoiled = folder_ / "spoiled";
-  writer.Write(spoiled);
+  writer.Write(spoiled, "test");
 
   const Model model = Fit(maps_, "hybrid", kSmallHybrid);
   model.Save(folder_ / "a");
@@ -120,7 +126,11 @@ TEST_F(TrainerTest, ObjectsToMapsThatArePlainlyWrong) {
   EXPECT_EQ(objection(1), "");
   EXPECT_THAT(objection(1e6), testing::HasSubstr("far more power"));
   EXPECT_THAT(objection(1e38), testing::HasSubstr("far more power"));
-  EXPECT_THAT(objection(0), testing::HasSubstr("far less power"));
+  EXPECT_THAT(objection(1e-6), testing::HasSubstr("far less power"));
+  EXPECT_THAT(objection(0), testing::HasSubstr("blank"));
+  std::vector<float> masked(maps_[0].ksz.begin(), maps_[0].ksz.end());
+  std::fill_n(masked.begin(), kToySide, 0);
+  EXPECT_THAT(PredictOne(model, masked).objection, testing::HasSubstr("blank row"));
 }
 
 TEST_F(TrainerTest, RefusesMapsThatAllHaveOneTau) {
@@ -132,7 +142,7 @@ TEST_F(TrainerTest, RefusesMapsThatAllHaveOneTau) {
     writer.Add(map);
   }
   const std::filesystem::path flat = folder_ / "flat";
-  writer.Write(flat);
+  writer.Write(flat, "test");
   EXPECT_REFUSAL(Fit(MapSet({&flat, 1}), "spectrum", {}), InvalidInput, "nothing to learn");
 }
 
