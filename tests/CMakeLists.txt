@@ -58,6 +58,7 @@ ksztau_test(client_test CORES 1
 
 ksztau_test(e2e_test CORES 2
   SOURCES e2e/errors_test.cc e2e/inference_test.cc e2e/jobs_test.cc e2e/process.cc
+    e2e/stored_data_test.cc
   LIBRARIES ksztau_api HighFive::HighFive nlohmann_json::nlohmann_json)
 add_dependencies(e2e_test ksztau ksztau-server)
 
