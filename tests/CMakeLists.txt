@@ -68,3 +68,6 @@ add_test(NAME Deploy.FindsOrFetchesAPackageManager
 find_library(FFTW3F_OMP_LIBRARY fftw3f_omp REQUIRED)
 add_executable(simulator_bench bench/simulator_bench.cc)
 target_link_libraries(simulator_bench PRIVATE "${FFTW3F_OMP_LIBRARY}" ksztau_cpu_simulator)
+
+add_executable(zreion_fields reference/zreion_fields.cc)
+target_link_libraries(zreion_fields PRIVATE ksztau_cpu_simulator)
