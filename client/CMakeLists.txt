@@ -8,7 +8,8 @@ add_library(ksztau_formats STATIC
   formats/hdf5_maps.cc
   formats/map_file.cc
   formats/npy_maps.cc
-  formats/sky.cc)
+  formats/sky.cc
+  formats/text_table.cc)
 target_link_libraries(ksztau_formats PUBLIC ksztau_api HighFive::HighFive)
 
 add_executable(ksztau
@@ -18,14 +19,16 @@ add_executable(ksztau
   cli/interrupt.cc
   cli/job_commands.cc
   cli/json.cc
+  cli/learning_commands.cc
   cli/main.cc
   cli/model_commands.cc
   cli/predict_command.cc
   cli/progress_bar.cc
   cli/server.cc
   cli/session.cc
+  cli/simulate_command.cc
   cli/status_command.cc
-  cli/submit_commands.cc
+  cli/submit.cc
   cli/text.cc)
 target_compile_definitions(ksztau PRIVATE KSZTAU_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ksztau PRIVATE ksztau_formats CLI11::CLI11 nlohmann_json::nlohmann_json

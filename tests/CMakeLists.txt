@@ -53,7 +53,7 @@ ksztau_test(server_test CORES 1
 add_dependencies(server_test ksztau-worker)
 
 ksztau_test(client_test CORES 1
-  SOURCES client/map_file_test.cc client/sky_test.cc
+  SOURCES client/map_file_test.cc client/sky_test.cc client/text_table_test.cc
   LIBRARIES ksztau_formats)
 
 ksztau_test(e2e_test CORES 2

@@ -1,6 +1,7 @@
 #include "client/cli/arguments.h"
 
 #include <absl/strings/str_split.h>
+#include <fmt/ranges.h>
 
 #include <vector>
 
@@ -12,6 +13,21 @@ v1::Range ParseRange(std::string_view flag, std::string_view text) {
   const std::vector<std::string_view> ends = absl::StrSplit(text, ':');
   if (ends.size() > 2) Reject("{} takes a value or LOW:HIGH, not {:?}", flag, text);
   return MakeRange(ParseNumber<double>(flag, ends.front()), ParseNumber<double>(flag, ends.back()));
+}
+
+std::pair<std::string, std::string> ParseAssignment(std::string_view flag, std::string_view text) {
+  if (text.find('=') == std::string_view::npos) Reject("{} takes KEY=VALUE, not {:?}", flag, text);
+  return absl::StrSplit(text, absl::MaxSplits('=', 1));
+}
+
+int ParseChoice(std::string_view flag, std::string_view text,
+                const google::protobuf::EnumDescriptor& choices) {
+  std::vector<std::string> names;
+  // The first value means that none was given.
+  for (int i = 1; i < choices.value_count(); ++i) {
+    if (names.emplace_back(ShortName(*choices.value(i))) == text) return choices.value(i)->number();
+  }
+  Reject("{} takes one of {}, not {:?}", flag, fmt::join(names, ", "), text);
 }
 
 v1::Grid ParseGrid(std::string_view flag, std::string_view text) {

@@ -28,6 +28,18 @@ Number ParseNumber(std::string_view flag, std::string_view text) {
 // VALUE or LOW:HIGH
 v1::Range ParseRange(std::string_view flag, std::string_view text);
 
+// KEY=VALUE
+std::pair<std::string, std::string> ParseAssignment(std::string_view flag, std::string_view text);
+
+// One of an enum's short names.
+int ParseChoice(std::string_view flag, std::string_view text,
+                const google::protobuf::EnumDescriptor& choices);
+
+template <typename Enum>
+Enum ParseChoice(std::string_view flag, std::string_view text) {
+  return static_cast<Enum>(ParseChoice(flag, text, *google::protobuf::GetEnumDescriptor<Enum>()));
+}
+
 // N or LOSxNxN
 v1::Grid ParseGrid(std::string_view flag, std::string_view text);
 

@@ -24,7 +24,9 @@ void Run(int argc, char** argv) {
   app.set_version_flag("--version", KSZTAU_VERSION);
   app.require_subcommand(1)->fallthrough();
   Session session(app);
-  AddSubmitCommands(app, session);
+  AddSimulateCommand(app, session);
+  AddTrainCommand(app, session);
+  AddEvaluateCommand(app, session);
   AddPredictCommand(app, session);
   AddJobCommands(app, session);
   AddDatasetCommands(app, session);

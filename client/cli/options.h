@@ -10,6 +10,8 @@
 
 namespace ksztau::client {
 
+using Text = const std::string&;
+
 // An option or a positional argument, whose text goes to `take`. Not for paths: it insists on
 // UTF-8, as the API does.
 inline CLI::Option* AddOption(CLI::App* command, const std::string& name,

@@ -28,7 +28,9 @@ class Session {
 };
 
 // Each adds commands that refer to `session`.
-void AddSubmitCommands(CLI::App& app, Session& session);
+void AddSimulateCommand(CLI::App& app, Session& session);
+void AddTrainCommand(CLI::App& app, Session& session);
+void AddEvaluateCommand(CLI::App& app, Session& session);
 void AddPredictCommand(CLI::App& app, Session& session);
 void AddJobCommands(CLI::App& app, Session& session);
 void AddDatasetCommands(CLI::App& app, Session& session);

@@ -18,7 +18,9 @@ size_t Characters(const std::string& utf8) {
 std::string Plain(const Json& value) {
   if (value.is_string()) return value;
   if (value.is_number_float()) return fmt::format("{:.6g}", value.get<double>());
-  if (value.is_array() && value.size() == 2) return Plain(value[0]) + " to " + Plain(value[1]);
+  if (value.is_array() && value[0].is_object())
+    return fmt::format("{} rows (see --json)", value.size());
+  if (value.is_array()) return Plain(value[0]) + " to " + Plain(value[1]);
   return value.dump();
 }
 
@@ -84,7 +86,7 @@ void PrintOutline(const Json& object, int depth) {
     if (value.is_object()) {
       fmt::println("{}{}:", indent, key);
       PrintOutline(value, depth + 1);
-    } else if (!value.is_null()) {
+    } else if (!value.empty() && value != "") {
       fmt::println("{}{}: {}", indent, key, Plain(value));
     }
   }

@@ -15,7 +15,7 @@ using Row = std::vector<std::string>;
 // In aligned columns. The first row is the heading.
 void PrintTable(const std::vector<Row>& rows);
 
-// An object's keys and values, indented by depth. Nulls are left out.
+// An object's keys and values, indented by depth. Empty values are left out.
 void PrintOutline(const Json& object, int depth = 0);
 
 void PrintResult(const v1::JobResult& result);

@@ -38,7 +38,7 @@ void DescribeSky(const MapInfo& file, const Sky& flags, v1::PredictRequest& requ
                 .field_deg = file.field_deg ? file.field_deg : flags.field_deg};
   if (!sky.units && file.units) {
     Reject(
-        "its units, {:.40?}, are unknown; if they are one of uK, K and dT/T, say which with "
+        "its units, {:?}, are unknown; if they are one of uK, K and dT/T, say which with "
         "--units",
         *file.units);
   }

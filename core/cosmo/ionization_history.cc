@@ -9,13 +9,21 @@ constexpr double kHeliumDoublyIonizedBelowZ = 3;
 
 }  // namespace
 
-OpticalDepth::OpticalDepth(const Cosmology& cosmology, const IonizationHistory& history) {
+std::string TauConvention::Description() const {
+  return std::string(mass_weighted ? "mass-weighted" : "volume-weighted") +
+         (helium_iii ? ", He III below z = 3" : ", no He III");
+}
+
+OpticalDepth::OpticalDepth(const Cosmology& cosmology, const IonizationHistory& history,
+                           TauConvention convention) {
+  const std::vector<double>& fraction =
+      convention.mass_weighted ? history.by_mass : history.by_volume;
   const double y = cosmology.helium_fraction;
-  const double with_second_electron = (1 - y / 2) / (1 - 0.75 * y);
+  const double with_second_electron = convention.helium_iii ? (1 - y / 2) / (1 - 0.75 * y) : 1;
   cumulative_.push_back(0);
-  for (size_t i = 1; i < history.by_mass.size(); ++i) {
+  for (size_t i = 1; i < fraction.size(); ++i) {
     const double z = (static_cast<double>(i) - 0.5) * IonizationHistory::kStep;
-    const double ionized = (history.by_mass[i - 1] + history.by_mass[i]) / 2;
+    const double ionized = (fraction[i - 1] + fraction[i]) / 2;
     const double electrons = ionized * (z < kHeliumDoublyIonizedBelowZ ? with_second_electron : 1);
     const double path_mpc_h = cosmology.DistancePerRedshiftMpcH(z) * IonizationHistory::kStep;
     cumulative_.push_back(cumulative_.back() +

@@ -1,15 +1,20 @@
 #pragma once
 
-#include <string_view>
+#include <string>
 #include <vector>
 
 #include "core/cosmo/cosmology.h"
 
 namespace ksztau {
 
-// How τ follows from the ionized fraction. Other conventions differ from this one by as much as
-// the error bar, so every dataset and model records it.
-inline constexpr std::string_view kTauConvention = "mass-weighted, He III below z = 3";
+// How τ follows from the ionized fraction. The default is the physical one. The others differ from
+// it by as much as the error bar, so every dataset and model records its own.
+struct TauConvention {
+  bool mass_weighted = true;
+  bool helium_iii = true;
+
+  std::string Description() const;
+};
 
 // The ionized fraction of hydrogen, sampled at z = 0, kStep, 2 kStep, … and zero beyond.
 struct IonizationHistory {
@@ -20,10 +25,11 @@ struct IonizationHistory {
   std::vector<double> by_mass;
 };
 
-// The Thomson optical depth from the observer, in the convention kTauConvention.
+// The Thomson optical depth from the observer.
 class OpticalDepth {
  public:
-  OpticalDepth(const Cosmology& cosmology, const IonizationHistory& history);
+  OpticalDepth(const Cosmology& cosmology, const IonizationHistory& history,
+               TauConvention convention = {});
 
   double UpTo(double z) const;
   double Total() const { return cumulative_.back(); }

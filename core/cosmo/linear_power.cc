@@ -16,7 +16,7 @@ double TopHatWindow(double k_radius) {
   return 3 * (std::sin(x) - x * std::cos(x)) / (x * x * x);
 }
 
-LinearPower::LinearPower(std::span<const PowerSample> table, double sigma8) {
+LinearPower::LinearPower(std::span<const PowerSample> table) {
   Require(table.size() >= 2, "a power spectrum needs at least two rows");
   double last_k = 0;
   for (const auto& [k, power] : table) {
@@ -26,15 +26,20 @@ LinearPower::LinearPower(std::span<const PowerSample> table, double sigma8) {
     log_power_.push_back(std::log(power));
     last_k = k;
   }
+}
+
+LinearPower LinearPower::ScaledTo(double sigma8) const {
+  LinearPower scaled = *this;
   const double log_scale = 2 * std::log(sigma8 / Sigma(8));
-  for (double& log_power : log_power_) log_power += log_scale;
+  for (double& log_power : scaled.log_power_) log_power += log_scale;
+  return scaled;
 }
 
 LinearPower LinearPower::Planck2018(double sigma8) {
   static const std::vector<PowerSample> kTable = {
 #include "core/cosmo/planck2018_power.inc"
   };
-  return {kTable, sigma8};
+  return LinearPower(kTable).ScaledTo(sigma8);
 }
 
 double LinearPower::operator()(double k_h_mpc) const {
@@ -52,6 +57,12 @@ double LinearPower::Sigma(double radius_mpc_h) const {
   };
   const double integral = Integrate(integrand, std::log(1e-4), std::log(200 / radius_mpc_h), 4096);
   return std::sqrt(integral / (2 * std::numbers::pi * std::numbers::pi));
+}
+
+double LinearPower::DisplacementSigma(double k_low, double k_high) const {
+  const auto integrand = [&](double log_k) { return std::exp(log_k) * (*this)(std::exp(log_k)); };
+  const double integral = Integrate(integrand, std::log(k_low), std::log(k_high));
+  return std::sqrt(integral / (6 * std::numbers::pi * std::numbers::pi));
 }
 
 }  // namespace ksztau

@@ -16,17 +16,23 @@ struct PowerSample {
 // The linear matter power spectrum at z = 0.
 class LinearPower {
  public:
-  // Scales a table, which must be positive and in rising order of k, to `sigma8`.
-  LinearPower(std::span<const PowerSample> table, double sigma8);
+  // Throws InvalidInput unless the table is positive, and in rising order of k.
+  explicit LinearPower(std::span<const PowerSample> table);
 
   // The shape that CAMB gives for the default Cosmology, with n_s = 0.96605 and massless neutrinos.
   static LinearPower Planck2018(double sigma8);
+
+  LinearPower ScaledTo(double sigma8) const;
 
   // In (Mpc/h)³. A power law between samples, and beyond the table's ends.
   double operator()(double k_h_mpc) const;
 
   // The standard deviation of the density in balls of this radius.
   double Sigma(double radius_mpc_h) const;
+
+  // The standard deviation of the linear displacement along one axis, in Mpc/h, from the modes
+  // between these wavenumbers.
+  double DisplacementSigma(double k_low, double k_high) const;
 
  private:
   std::vector<double> log_k_;

@@ -7,8 +7,8 @@
 namespace ksztau {
 namespace {
 
-// Ten standard deviations of the displacement along one axis at z = 6.
-constexpr double kFarthestMoveMpcH = 11;
+// No particle moves further than this many standard deviations.
+constexpr double kFarthestMoveSigmas = 10;
 // A particle starts half a cell off its plane, and its cloud reaches 1.5 cells further.
 constexpr int kCloudReachCells = 2;
 
@@ -22,12 +22,17 @@ double VisiblePlanes(const BoxSpec& box) {
 }
 
 double MarginPlanes(const BoxSpec& box) {
-  return kCloudReachCells + std::ceil(kFarthestMoveMpcH / box.grid.CellMpcH());
+  // Over one range of scales for all grids. Beyond it, displacements are uniform or negligible.
+  const double move_mpc_h = kFarthestMoveSigmas * box.cosmology.Displacement(box.z_near).first *
+                            box.Power().DisplacementSigma(1e-3, 10);
+  return kCloudReachCells + std::ceil(move_mpc_h / box.grid.CellMpcH());
 }
 
 }  // namespace
 
 void RequireLightConeFits(const BoxSpec& box) {
+  Require(VisiblePlanes(box) >= 1, "the light cone from z = {} to {} is thinner than one cell",
+          box.z_near, box.z_far);
   const double planes = VisiblePlanes(box) + 2 * MarginPlanes(box);
   Require(planes <= box.grid.n_los,
           "a box of {} Mpc/h would repeat structure: at this cell size the light cone from z = {} "

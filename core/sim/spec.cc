@@ -1,5 +1,6 @@
 #include "core/sim/spec.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -14,6 +15,8 @@ constexpr int kMinCells = 16;
 constexpr int kMaxSideCells = 4096;
 constexpr int kMaxLosCells = 16384;
 constexpr double kMaxBoxMpcH = 10000;
+constexpr size_t kMaxTableRows = 10000;
+constexpr Range kSigma8{.low = 0.3, .high = 1.5};
 
 // An odd step near 2⁶³/φ: datasets whose seeds are neighbours then share no box.
 constexpr uint64_t kSeedStep = 0x4F1BBCDCBFA53E0B;
@@ -28,7 +31,69 @@ void RequireWithin(std::string_view name, Range range, Range allowed) {
           range.low);
 }
 
+void RequireWithin(std::string_view name, double value, Range allowed) {
+  RequireWithin(name, {.low = value, .high = value}, allowed);
+}
+
+void ValidateParameters(const Prior& prior, double z_near) {
+  // Any later, and the light cone would end before it met an electron.
+  RequireWithin("zbar", prior.zbar, {.low = z_near, .high = 20});
+  RequireWithin("alpha", prior.alpha, {.low = 0, .high = 5});
+  RequireWithin("k0", prior.k0_h_mpc, {.low = 0.001, .high = 1000});
+  RequireWithin("b0", prior.b0, {.low = 0.01, .high = 2});
+}
+
+void ValidateCosmology(const BoxSpec& box) {
+  const Cosmology& cosmology = box.cosmology;
+  RequireWithin("omega_m", cosmology.omega_m, {.low = 0.1, .high = 1});
+  RequireWithin("omega_b", cosmology.omega_b, {.low = 0.01, .high = 0.1});
+  RequireWithin("h", cosmology.h, {.low = 0.4, .high = 1});
+  RequireWithin("helium_fraction", cosmology.helium_fraction, {.low = 0, .high = 0.5});
+  if (box.power_table.empty()) {
+    const Cosmology planck;
+    Require(cosmology.omega_m == planck.omega_m && cosmology.omega_b == planck.omega_b &&
+                cosmology.h == planck.h,
+            "the built-in power spectrum is for the default omega_m, omega_b and h; for others, "
+            "give a table with --power");
+    RequireWithin("sigma8", cosmology.sigma8, kSigma8);
+    return;
+  }
+  Require(box.power_table.size() <= kMaxTableRows, "a power spectrum may have at most {} rows",
+          kMaxTableRows);
+  box.Power();  // Throws on a malformed table.
+  // σ8 needs wavenumbers up to about 1, whatever the grid.
+  const double lowest = 2 * std::numbers::pi / box.grid.box_mpc_h;
+  const double highest =
+      std::max(1.0, std::numbers::sqrt3 * std::numbers::pi / box.grid.CellMpcH());
+  Require(
+      box.power_table.front().k_h_mpc <= lowest && box.power_table.back().k_h_mpc >= highest,
+      "the power spectrum covers k = {:.3g} to {:.3g} h/Mpc, but this grid needs {:.3g} to {:.3g}",
+      box.power_table.front().k_h_mpc, box.power_table.back().k_h_mpc, lowest, highest);
+  Require(cosmology.sigma8 >= kSigma8.low && cosmology.sigma8 <= kSigma8.high,
+          "sigma8 must be from {} to {}, not {:.3g}; the table must be P(k) at z = 0 in (Mpc/h)³",
+          kSigma8.low, kSigma8.high, cosmology.sigma8);
+}
+
 }  // namespace
+
+LinearPower BoxSpec::Power() const {
+  return power_table.empty() ? LinearPower::Planck2018(cosmology.sigma8)
+                             : LinearPower(power_table).ScaledTo(cosmology.sigma8);
+}
+
+void DatasetSpec::UseList(std::vector<Reionization> list) {
+  Require(!list.empty() && list.size() <= kMaxTableRows,
+          "a list of parameters must have 1 to {} rows", kMaxTableRows);
+  listed = std::move(list);
+  count = std::ssize(listed);
+  const auto span = [&](double Reionization::* field) {
+    const auto [lowest, highest] = std::ranges::minmax(listed, {}, field);
+    return Range{.low = lowest.*field, .high = highest.*field};
+  };
+  prior.zbar = span(&Reionization::zbar);
+  prior.alpha = span(&Reionization::alpha);
+  prior.k0_h_mpc = span(&Reionization::k0_h_mpc);
+}
 
 double BoxSpec::FieldDeg() const {
   return grid.SideMpcH() / cosmology.DistanceMpcH(z_far) * 180 / std::numbers::pi;
@@ -52,12 +117,21 @@ void Validate(const DatasetSpec& spec) {
   Require(grid.box_mpc_h > 0 && grid.box_mpc_h <= kMaxBoxMpcH,
           "the box must be longer than 0 and at most {} Mpc/h, not {}", kMaxBoxMpcH,
           grid.box_mpc_h);
+  ValidateCosmology(spec.box);
+  RequireWithin("the light cone's redshift", {.low = spec.box.z_near, .high = spec.box.z_far},
+                {.low = 4, .high = 30});
   RequireLightConeFits(spec.box);
-  // Any later, and the light cone would end before it met an electron.
-  RequireWithin("zbar", spec.prior.zbar, {.low = spec.box.z_near, .high = 20});
-  RequireWithin("alpha", spec.prior.alpha, {.low = 0, .high = 5});
-  RequireWithin("k0", spec.prior.k0_h_mpc, {.low = 0.001, .high = 1000});
-  RequireWithin("b0", {.low = spec.prior.b0, .high = spec.prior.b0}, {.low = 0.01, .high = 2});
+  for (size_t row = 0; row < spec.listed.size(); ++row) {
+    const auto [zbar, alpha, k0, b0] = spec.listed[row];
+    try {
+      ValidateParameters(
+          {.zbar = {zbar, zbar}, .alpha = {alpha, alpha}, .k0_h_mpc = {k0, k0}, .b0 = b0},
+          spec.box.z_near);
+    } catch (const InvalidInput& error) {
+      throw InvalidInput(fmt::format("in row {} of the parameters, {}", row + 1, error.what()));
+    }
+  }
+  ValidateParameters(spec.prior, spec.box.z_near);
   Require(spec.count >= 1 && spec.count <= DatasetSpec::kMaxCount,
           "the count must be from 1 to {}, not {}", DatasetSpec::kMaxCount, spec.count);
   Require(spec.seed <= kMaxSeed, "the seed must be at most {}, not {}", kMaxSeed, spec.seed);
@@ -78,6 +152,7 @@ std::vector<MapSpec> DrawMaps(const DatasetSpec& spec) {
     maps[i] = {.seed = (spec.seed + i * kSeedStep) & kMaxSeed,
                .reionization = {
                    .zbar = zbar[i], .alpha = alpha[i], .k0_h_mpc = k0[i], .b0 = spec.prior.b0}};
+    if (!spec.listed.empty()) maps[i].reionization = spec.listed[i];
   }
   return maps;
 }

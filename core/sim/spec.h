@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "core/cosmo/cosmology.h"
+#include "core/cosmo/ionization_history.h"
+#include "core/cosmo/linear_power.h"
 #include "core/sim/grid.h"
 
 namespace ksztau {
@@ -19,10 +21,14 @@ enum class Geometry : uint8_t {
 struct BoxSpec {
   Grid grid;
   Geometry geometry = Geometry::kSky;
-  Cosmology cosmology;
+  Cosmology cosmology{};
+  std::vector<PowerSample> power_table{};  // Empty for the built-in one.
   double z_near = 6;
   double z_far = 15;
+  TauConvention tau_convention{};  // Of the label alone: the maps do not depend on it.
 
+  // Scaled to the cosmology's σ8.
+  LinearPower Power() const;
   // The angle that the box's face subtends at the far end of the light cone.
   double FieldDeg() const;
 };
@@ -59,7 +65,12 @@ struct DatasetSpec {
   BoxSpec box;
   Prior prior;
   int64_t count = 1000;
+  // If not empty, one for each map, in place of draws from the prior. Set it with UseList.
+  std::vector<Reionization> listed;
   uint64_t seed = 0;
+
+  // Also sets the count, and the prior to the ranges that the list spans.
+  void UseList(std::vector<Reionization> list);
 };
 
 inline constexpr std::string_view kDefaultPreset = "standard";
@@ -70,8 +81,8 @@ Grid PresetGrid(std::string_view name);
 // Throws InvalidInput, naming the first value that cannot be simulated.
 void Validate(const DatasetSpec& spec);
 
-// A Latin hypercube over the prior. The first map's seed is the dataset's own, so any map can be
-// made again alone from its recorded seed and parameters.
+// The listed parameters, or a Latin hypercube over the prior. The first map's seed is the dataset's
+// own, so any map can be made again alone from its recorded seed and parameters.
 std::vector<MapSpec> DrawMaps(const DatasetSpec& spec);
 
 }  // namespace ksztau

@@ -63,6 +63,9 @@ void Complete(v1::EvaluateSpec& spec, Store& store) {
   const v1::Dataset dataset = store.GetDataset(spec.dataset());
   Require(model.test_maps() > 0 || dataset.name() != model.training().dataset(),
           "model {} kept no test maps; name another dataset with --dataset", spec.model());
+  Require(model.tau_convention() == dataset.tau_convention(),
+          "the model's τ is {:?}, but the dataset's is {:?}", model.tau_convention(),
+          dataset.tau_convention());
   RequireCompatible(model, dataset.side(), dataset.side(), dataset.field_deg());
 }
 

@@ -16,7 +16,7 @@ void RequireValidName(const std::string& name) {
   Require(!name.empty() && name.size() <= kMaxLength && absl::ascii_isalnum(name.front()) &&
               std::ranges::all_of(name, allowed),
           "a name must be 1 to {} ASCII letters, digits, '.', '_' or '-', and start with a letter "
-          "or a digit, unlike {:.100?}",
+          "or a digit, unlike {:?}",
           kMaxLength, name);
 }
 

@@ -99,15 +99,8 @@ class Simulate : public JobKind {
     dataset.set_count(spec_.count);
     dataset.set_side(grid().n_side);
     dataset.set_field_deg(spec_.box.FieldDeg());
-    dataset.set_tau_convention(kTauConvention);
+    dataset.set_tau_convention(spec_.box.tau_convention.Description());
     *dataset.mutable_simulation() = request_;
-    *dataset.mutable_redshift() = MakeRange(spec_.box.z_near, spec_.box.z_far);
-    v1::Cosmology& cosmology = *dataset.mutable_cosmology();
-    cosmology.set_omega_m(spec_.box.cosmology.omega_m);
-    cosmology.set_omega_b(spec_.box.cosmology.omega_b);
-    cosmology.set_h(spec_.box.cosmology.h);
-    cosmology.set_sigma8(spec_.box.cosmology.sigma8);
-    cosmology.set_helium_fraction(spec_.box.cosmology.helium_fraction);
     *dataset.mutable_created() = Now();
     return dataset;
   }

@@ -205,7 +205,7 @@ v1::Dataset Store::GetDataset(const std::string& name) {
     throw WrongState(
         fmt::format("dataset {:?} is not ready: job {} is still making it", name, *job));
   }
-  throw NotFound(fmt::format("there is no dataset {:.100?}", name));
+  throw NotFound(fmt::format("there is no dataset {:?}", name));
 }
 
 void Store::RequireNewDatasetName(const std::string& name) {
@@ -242,7 +242,7 @@ v1::Model Store::GetModel(const std::string& reference) {
             "SELECT record FROM models WHERE name = ? AND ? IN (name, name || ':' || version) "
             "ORDER BY version DESC",
             wanted.substr(0, wanted.find(':')), wanted));
-  if (!model) throw NotFound(fmt::format("there is no model {:.100?}", wanted));
+  if (!model) throw NotFound(fmt::format("there is no model {:?}", wanted));
   return *std::move(model);
 }
 

@@ -9,6 +9,41 @@ namespace {
 Range ToCore(const v1::Range& range) { return {.low = range.low(), .high = range.high()}; }
 v1::Range ToApi(Range range) { return MakeRange(range.low, range.high); }
 
+void ReadCosmology(const v1::SimulateSpec& request, BoxSpec& box) {
+  for (const v1::PowerSample& sample : request.power()) {
+    box.power_table.push_back({.k_h_mpc = sample.k(), .power_mpc_h3 = sample.power()});
+  }
+  const v1::Cosmology& given = request.cosmology();
+  Cosmology& cosmology = box.cosmology;
+  if (given.has_omega_m()) cosmology.omega_m = given.omega_m();
+  if (given.has_omega_b()) cosmology.omega_b = given.omega_b();
+  if (given.has_h()) cosmology.h = given.h();
+  if (given.has_helium_fraction()) cosmology.helium_fraction = given.helium_fraction();
+  if (given.has_sigma8()) {
+    cosmology.sigma8 = given.sigma8();
+  } else if (!box.power_table.empty()) {
+    cosmology.sigma8 = LinearPower(box.power_table).Sigma(8);
+  }
+}
+
+void ReadList(const v1::SimulateSpec& request, DatasetSpec& spec) {
+  std::vector<Reionization> list;
+  for (const v1::MapParameters& map : request.parameters()) {
+    list.push_back(
+        {.zbar = map.zbar(), .alpha = map.alpha(), .k0_h_mpc = map.k0(), .b0 = spec.prior.b0});
+  }
+  spec.UseList(std::move(list));
+  // A spec that has been filled in has these too.
+  const auto agrees = [](bool given, const v1::Range& range, Range spanned) {
+    return !given || (range.low() == spanned.low && range.high() == spanned.high);
+  };
+  Require((!request.has_count() || request.count() == spec.count) &&
+              agrees(request.has_zbar(), request.zbar(), spec.prior.zbar) &&
+              agrees(request.has_alpha(), request.alpha(), spec.prior.alpha) &&
+              agrees(request.has_k0(), request.k0(), spec.prior.k0_h_mpc),
+          "a list of parameters sets count, zbar, alpha and k0; leave those out");
+}
+
 }  // namespace
 
 DatasetSpec ToCore(const v1::SimulateSpec& request) {
@@ -28,6 +63,17 @@ DatasetSpec ToCore(const v1::SimulateSpec& request) {
   if (request.has_b0()) spec.prior.b0 = request.b0();
   if (request.has_count()) spec.count = request.count();
   spec.seed = request.seed();
+  if (request.has_redshift()) {
+    spec.box.z_near = request.redshift().low();
+    spec.box.z_far = request.redshift().high();
+  }
+  const v1::TauConvention tau = request.tau_convention();
+  Require(v1::TauConvention_IsValid(tau), "this server does not know that convention for τ");
+  spec.box.tau_convention = {
+      .mass_weighted = tau != v1::TAU_CONVENTION_VOLUME_HE3 && tau != v1::TAU_CONVENTION_VOLUME,
+      .helium_iii = tau != v1::TAU_CONVENTION_MASS && tau != v1::TAU_CONVENTION_VOLUME};
+  ReadCosmology(request, spec.box);
+  if (!request.parameters().empty()) ReadList(request, spec);
   return spec;
 }
 
@@ -42,6 +88,15 @@ void FillIn(const DatasetSpec& spec, v1::SimulateSpec& request) {
   request.set_b0(spec.prior.b0);
   request.set_count(spec.count);
   request.set_seed(spec.seed);
+  *request.mutable_redshift() = MakeRange(spec.box.z_near, spec.box.z_far);
+  if (request.tau_convention() == v1::TAU_CONVENTION_UNSPECIFIED)
+    request.set_tau_convention(v1::TAU_CONVENTION_MASS_HE3);
+  v1::Cosmology& cosmology = *request.mutable_cosmology();
+  cosmology.set_omega_m(spec.box.cosmology.omega_m);
+  cosmology.set_omega_b(spec.box.cosmology.omega_b);
+  cosmology.set_h(spec.box.cosmology.h);
+  cosmology.set_sigma8(spec.box.cosmology.sigma8);
+  cosmology.set_helium_fraction(spec.box.cosmology.helium_fraction);
 }
 
 Settings SettingsIn(const v1::TrainSpec& request) {

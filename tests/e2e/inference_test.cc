@@ -103,6 +103,8 @@ TEST_F(InferenceTest, MapsThatDoNotFitTheModelGetBothValues) {
   ExpectOneLine(predict(std::vector<float>(1 << 20), "1024, 1024", "16.29"), 2,
                 "1024 × 1024 pixels");
   ExpectOneLine(Client({"predict", File("map.npy")}), 2, "pass --units");
+  Json({"simulate", "volume", "--grid", "32", "--count", "1", "--tau-convention", "volume"});
+  ExpectOneLine(Client({"evaluate", "model", "--dataset", "volume"}), 2, "volume-weighted");
   Json({"simulate", "other", "--grid", "40", "--count", "1"});
   ExpectOneLine(Client({"evaluate", "model", "--dataset", "other"}), 2, "40 × 40 pixels");
 }
@@ -128,6 +130,41 @@ TEST_F(InferenceTest, AModelOfLeakingMapsSaysSo) {
   Json({"simulate", "sky", "--grid", "32", "--count", "5"});
   EXPECT_THAT(Client({"evaluate", "model", "--dataset", "sky"}).out,
               testing::AllOf(HasSubstr("leaks τ"), HasSubstr("another geometry")));
+}
+
+TEST_F(InferenceTest, SimulatesFromAUsersTables) {
+  // P = A/k² has σ8² = A · 3/(10π · 8 Mpc/h).
+  Spill(File("power.txt"), "# k P\n1e-4 5e9\n100 5e-3\n");
+  Spill(File("runs.csv"), "k0,zbar,alpha\n1,8.5,0.2\n0.5,7,0.6\n");
+  const Words tables = {"--grid",
+                        "48",
+                        "--box",
+                        "4000",
+                        "--power",
+                        File("power.txt"),
+                        "--parameters",
+                        File("runs.csv"),
+                        "--cosmology",
+                        "h=0.7",
+                        "--redshift",
+                        "5.5:12",
+                        "--tau-convention",
+                        "volume"};
+  const auto simulate = [&](Words words) {
+    words.insert(words.end(), tables.begin(), tables.end());
+    return words;
+  };
+  const auto dataset = Json(simulate({"simulate", "own"}));
+  EXPECT_NEAR(dataset["simulation"]["cosmology"]["sigma8"], std::sqrt(50 * 3 / (80 * M_PI)), 1e-3);
+  EXPECT_EQ(dataset["simulation"]["cosmology"]["h"], 0.7);
+  EXPECT_EQ(dataset["simulation"]["zbar"], nlohmann::json({7, 8.5}));
+  EXPECT_EQ(dataset["tau_convention"], "volume-weighted, no He III");
+  EXPECT_GT(dataset["field_deg"], 2 * 16.29);
+  Json({"dataset", "export", "own", File("own.h5")});
+  EXPECT_THAT(HighFive::File(File("own.h5")).getDataSet("alpha").read<std::vector<double>>(),
+              testing::ElementsAre(0.2, 0.6));
+  EXPECT_THAT(Client({"dataset", "show", "own"}).out, HasSubstr("power: 2 rows"));
+  ExpectOneLine(Client(simulate({"simulate", "more", "--count", "9"})), 2, "leave those out");
 }
 
 TEST_F(InferenceTest, AnExportHoldsAllThatRemakesItsMaps) {

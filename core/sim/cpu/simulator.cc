@@ -13,7 +13,7 @@ CpuSimulator::CpuSimulator(const BoxSpec& box, int threads)
     : box_(box),
       cone_(MakeLightCone(box)),
       sightlines_(MakeSightlines(box, cone_)),
-      amplitude_(DensityAmplitude(box.grid, LinearPower::Planck2018(box.cosmology.sigma8))),
+      amplitude_(DensityAmplitude(box.grid, box.Power())),
       workspace_(box.grid, threads) {}
 
 // Section 2 of the paper.
@@ -39,7 +39,7 @@ SimulatedMap CpuSimulator::Simulate(const MapSpec& spec) {
   }
   return {.spec = spec,
           .ksz = Project(workspace_, sightlines_, deposits.momentum, weights),
-          .tau = depth.Total(),
+          .tau = OpticalDepth(box_.cosmology, ionization.history, box_.tau_convention).Total(),
           .density_std = ionization.density_std,
           .zre_std = ionization.zre_std,
           .history = std::move(ionization.history)};

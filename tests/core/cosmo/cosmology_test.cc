@@ -38,6 +38,7 @@ TEST(OpticalDepth, OfInstantReionizationAtRedshiftEight) {
   history.by_mass[800] = 0.5;
   const OpticalDepth depth(Cosmology{}, history);
   EXPECT_NEAR(depth.Total(), 0.05724, 1e-5);
+  EXPECT_NEAR(OpticalDepth(Cosmology{}, history, {.helium_iii = false}).Total(), 0.05618, 1e-5);
   EXPECT_EQ(depth.UpTo(0), 0);
   EXPECT_LT(depth.UpTo(6), depth.UpTo(7));
   EXPECT_EQ(depth.UpTo(500), depth.Total());
@@ -48,12 +49,12 @@ TEST(LinearPower, IsScaledToSigma8) {
 }
 
 TEST(LinearPower, FollowsAPowerLawBetweenAndBeyondItsSamples) {
-  const LinearPower power(std::vector<PowerSample>{{0.1, 100}, {1, 1}}, 0.8);
+  const LinearPower power(std::vector<PowerSample>{{0.1, 100}, {1, 1}});
   for (const double k : {0.01, 0.3, 50.0}) EXPECT_NEAR(power(k) * k * k / power(1), 1, 1e-9);
 }
 
 TEST(LinearPower, RefusesATableOutOfOrder) {
-  EXPECT_THROW(LinearPower(std::vector<PowerSample>{{1, 1}, {0.1, 100}}, 0.8), InvalidInput);
+  EXPECT_THROW(LinearPower(std::vector<PowerSample>{{1, 1}, {0.1, 100}}), InvalidInput);
 }
 
 }  // namespace

@@ -88,6 +88,16 @@ TEST(Simulator, StaysFiniteAtTheEndsOfItsParameters) {
   }
 }
 
+TEST(Simulator, TheConventionChangesTauButNotTheMap) {
+  BoxSpec box = Box(1024, 64);
+  const SimulatedMap physical =
+      CpuSimulator(box, 2).Simulate({.seed = 1, .reionization = kReference});
+  box.tau_convention = {.mass_weighted = false, .helium_iii = false};
+  const SimulatedMap other = CpuSimulator(box, 2).Simulate({.seed = 1, .reionization = kReference});
+  EXPECT_EQ(other.ksz, physical.ksz);
+  EXPECT_NEAR(physical.tau - other.tau, 0.0024 + 0.0011, 0.0002);
+}
+
 TEST(Simulator, GasMovingAwayCoolsTheMap) {
   const BoxSpec box = Box(64, 64);
   const OpticalDepth transparent(box.cosmology, {.by_volume = {0}, .by_mass = {0}});

@@ -36,6 +36,14 @@ TEST(DatasetSpec, RefusesWhatCannotBeSimulated) {
   refused("alpha must be", [](DatasetSpec& s) { s.prior.alpha.high = NAN; });
   refused("b0 must be", [](DatasetSpec& s) { s.prior.b0 = INFINITY; });
   refused("reversed: write 7:9", [](DatasetSpec& s) { s.prior.zbar = {9, 7}; });
+  refused("redshift must be", [](DatasetSpec& s) { s.box.z_far = 40; });
+  refused("thinner than one cell", [](DatasetSpec& s) { s.box.z_far = 6; });
+  refused("give a table", [](DatasetSpec& s) { s.box.cosmology.omega_m = 0.3; });
+  refused("sigma8 must be", [](DatasetSpec& s) { s.box.cosmology.sigma8 = NAN; });
+  refused("this grid needs 0.00314 to 1",
+          [](DatasetSpec& s) { s.box.power_table = {{0.01, 1e4}, {10, 1}}; });
+  refused("in row 2 of the parameters, alpha",
+          [](DatasetSpec& s) { s.UseList({{8, 0.5, 1, 0.5}, {8, NAN, 1, 0.5}}); });
   refused("count", [](DatasetSpec& s) { s.count = 0; });
   refused("cells across", [](DatasetSpec& s) { s.box.grid.n_side = 0; });
   refused("the box must be", [](DatasetSpec& s) { s.box.grid.box_mpc_h = NAN; });
