@@ -1,7 +1,6 @@
 # The formatters and linters of deploy/lint.sh.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - clang-tools=22.1.0
   - clang=22.1.0  # For its own headers, which clang-tidy needs.

@@ -32,17 +32,15 @@ fetch_micromamba() {
 
 # Makes the environment of file $1 in folder $2.
 create_environment() {
-  local own=$ksztau_cache/micromamba
-  if command -v micromamba >/dev/null; then
-    micromamba create --yes --quiet --file "$1" --prefix "$2"
-  elif command -v mamba >/dev/null; then
-    CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true mamba env create --quiet --file "$1" --prefix "$2"
-  elif command -v conda >/dev/null; then
-    CONDA_ALWAYS_YES=true conda env create --quiet --file "$1" --prefix "$2"
-  else
-    [[ -x $own ]] || fetch_micromamba "$own"
-    MAMBA_ROOT_PREFIX=$ksztau_cache/mamba "$own" create --yes --quiet --file "$1" --prefix "$2"
+  local manager packages
+  if ! manager=$(command -v micromamba || command -v mamba || command -v conda); then
+    manager=$ksztau_cache/micromamba
+    [[ -x $manager ]] || fetch_micromamba "$manager"
+    export MAMBA_ROOT_PREFIX=$ksztau_cache/mamba
   fi
+  # Listing the packages is the one form that all three take, and that shuts out the user's channels.
+  mapfile -t packages < <(awk 'listed && $1 == "-" { print $2 } /^dependencies:/ { listed = 1 }' "$1")
+  "$manager" create --yes --quiet --override-channels --channel conda-forge --prefix "$2" "${packages[@]}"
 }
 
 # Sets $environment to the folder that holds deploy/$1.yml's packages, and puts it on PATH. The

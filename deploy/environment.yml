@@ -1,7 +1,6 @@
 # Everything that builds, tests and runs ksztau on a CPU.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - gxx_linux-64=14
   - sysroot_linux-64=2.28  # The oldest glibc that the programs run on.

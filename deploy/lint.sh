@@ -5,7 +5,10 @@ set -euo pipefail
 source "$(dirname "$0")/environment.sh"
 cd "$ksztau_root"
 
-files() { git ls-files --cached --others --exclude-standard -z -- "$@"; }
+# Also those that are not committed yet, but none that is deleted.
+files() {
+  git ls-files --cached --others --exclude-standard -z -- "$@" | grep -zvxFf <(git ls-files --deleted)
+}
 
 # clang cannot read GCC's precompiled headers, so it gets a configuration without them.
 configure "$ksztau_build/lint" -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON

@@ -14,16 +14,17 @@ fail() {
 
 # A PATH with the tools that the script needs, and no package manager.
 mkdir tools release
-for tool in bash chmod curl dirname flock mkdir mv rm sha256sum touch uname; do
+for tool in awk bash chmod curl dirname flock mkdir mv rm sha256sum touch uname; do
   ln -s "$(command -v "$tool")" tools/
 done
 
-# Records how it was called, and makes the folder that is its last argument.
+# Records how it was called, and makes the folder that follows --prefix.
 stand_in() {
   cat >"$1" <<END
 #!$work/tools/bash
 echo "\${0##*/} \$1" >>"$work/calls"
-mkdir -p "\${*: -1}"
+[[ \$* == *" cmake="* && \$* != *"#"* && \$8 == "$work"/cache/* ]] || exit 9
+mkdir -p "\$8"
 exit \${STAND_IN_STATUS:-0}
 END
   chmod +x "$1"
@@ -54,9 +55,9 @@ set_up || fail "it could not recover from a failed install"
 set_up || fail "it cannot be run again"
 [[ ! -s calls ]] || fail "it installed again"
 
-for call in "conda env" "mamba env" "micromamba create"; do
+for manager in conda mamba micromamba; do
   rm -r cache
-  stand_in "tools/${call% *}"
-  set_up || fail "it does not work with ${call% *}"
-  [[ $(<calls) == "$call" ]] || fail "it did not prefer ${call% *}"
+  stand_in "tools/$manager"
+  set_up || fail "it does not work with $manager"
+  [[ $(<calls) == "$manager create" ]] || fail "it did not prefer $manager"
 done

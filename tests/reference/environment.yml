@@ -1,7 +1,6 @@
 # The outside programs that the scripts here and in ../bench compare ksztau with.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - numpy=1.26  # zreion needs NumPy 1.

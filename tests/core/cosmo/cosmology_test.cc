@@ -17,6 +17,7 @@ TEST(Cosmology, GivesTheKnownDistancesAndGrowth) {
   EXPECT_NEAR(planck.DistanceMpcH(15), 7036.3, 0.06);
   EXPECT_NEAR(planck.RedshiftAt(planck.DistanceMpcH(11.3)), 11.3, 1e-8);
   EXPECT_NEAR(planck.Displacement(8).first, 0.14088, 1e-5);
+  EXPECT_NEAR(planck.Displacement(8).second / (0.14088 * 0.14088), -3.0 / 7, 1e-4);
 }
 
 TEST(Cosmology, VelocityIsTheRateOfDisplacement) {
