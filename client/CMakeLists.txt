@@ -17,6 +17,7 @@ add_executable(ksztau
   cli/dataset_commands.cc
   cli/follow.cc
   cli/interrupt.cc
+  cli/invocation.cc
   cli/job_commands.cc
   cli/json.cc
   cli/learning_commands.cc
@@ -25,7 +26,6 @@ add_executable(ksztau
   cli/predict_command.cc
   cli/progress_bar.cc
   cli/server.cc
-  cli/session.cc
   cli/simulate_command.cc
   cli/status_command.cc
   cli/submit.cc

@@ -13,8 +13,9 @@ namespace ksztau {
 
 std::filesystem::path DefaultDataFolder() {
   const char* data_home = std::getenv("XDG_DATA_HOME");
-  if (data_home != nullptr && *data_home != '\0')
+  if (data_home != nullptr && *data_home != '\0') {
     return std::filesystem::path(data_home) / "ksztau";
+  }
   const char* home = std::getenv("HOME");
   return std::filesystem::path(home != nullptr ? home : "") / ".local/share/ksztau";
 }

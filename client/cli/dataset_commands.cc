@@ -9,9 +9,9 @@
 #include <memory>
 
 #include "client/cli/interrupt.h"
+#include "client/cli/invocation.h"
 #include "client/cli/options.h"
 #include "client/cli/progress_bar.h"
-#include "client/cli/session.h"
 #include "client/cli/text.h"
 #include "client/error.h"
 #include "client/formats/hdf5_export.h"
@@ -28,16 +28,16 @@ struct Options {
   bool overwrite = false;
 };
 
-v1::Dataset Get(Session& session, const std::string& name) {
+v1::Dataset Get(Invocation& invocation, const std::string& name) {
   v1::GetDatasetRequest request;
   request.set_name(name);
-  return session.server().Call(&Server::Stub::GetDataset, request).dataset();
+  return invocation.server().Call(&Server::Stub::GetDataset, request).dataset();
 }
 
-void List(Session& session) {
+void List(Invocation& invocation) {
   const auto response =
-      session.server().Call(&Server::Stub::ListDatasets, v1::ListDatasetsRequest());
-  session.Print(ToJson(response), [&] {
+      invocation.server().Call(&Server::Stub::ListDatasets, v1::ListDatasetsRequest());
+  invocation.Print(ToJson(response), [&] {
     std::vector<Row> rows = {{"name", "maps", "pixels", "field", "geometry", "τ", "size", "made"}};
     for (const v1::Dataset& dataset : response.datasets()) {
       rows.push_back({dataset.name(), std::to_string(dataset.count()),
@@ -64,12 +64,12 @@ void Download(Server& server, const v1::Dataset& dataset, const std::string& pat
 }
 
 // The file gets its name only once it is whole.
-void Export(Session& session, const Options& options) {
+void Export(Invocation& invocation, const Options& options) {
   if (fs::exists(options.file)) {
     if (!fs::is_regular_file(options.file)) Reject("{} is not a regular file", options.file);
     if (!options.overwrite) Reject("{} exists; --force replaces it", options.file);
   }
-  const v1::Dataset dataset = Get(session, options.name);
+  const v1::Dataset dataset = Get(invocation, options.name);
   const std::string partial = fmt::format("{}.{}.partial", options.file, getpid());
   const int descriptor =
       open(partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
@@ -85,35 +85,37 @@ void Export(Session& session, const Options& options) {
            FormatBytes(room));
   }
   try {
-    Download(session.server(), dataset, partial);
+    Download(invocation.server(), dataset, partial);
   } catch (const HighFive::Exception&) {
     throw Error(ExitCode::kFailed,
                 fmt::format("cannot write {}; the disk or your quota may be full", options.file));
   }
   if (fsync(descriptor) != 0) Reject("cannot write {}: {}", options.file, std::strerror(errno));
   fs::rename(partial, options.file);
-  session.Print({{"dataset", dataset.name()}, {"file", options.file}, {"count", dataset.count()}},
-                [&] { fmt::println("Wrote dataset {} to {}", dataset.name(), options.file); });
+  invocation.Print(
+      {{"dataset", dataset.name()}, {"file", options.file}, {"count", dataset.count()}},
+      [&] { fmt::println("Wrote dataset {} to {}", dataset.name(), options.file); });
 }
 
 }  // namespace
 
-void AddDatasetCommands(CLI::App& app, Session& session) {
+void AddDatasetCommands(CLI::App& app, Invocation& invocation) {
   CLI::App* dataset =
       app.add_subcommand("dataset", "List, describe and export datasets")->require_subcommand(1);
   const auto options = std::make_shared<Options>();
   const auto set_name = [options](const std::string& text) { options->name = text; };
-  dataset->add_subcommand("list", "All datasets")->callback([&session] { List(session); });
+  dataset->add_subcommand("list", "All datasets")->callback([&invocation] { List(invocation); });
 
   CLI::App* show = dataset->add_subcommand("show", "All that made a dataset");
   AddOption(show, "name", "", "The dataset", set_name)->required();
-  show->callback([options, &session] { session.Print(ToJson(Get(session, options->name))); });
+  show->callback(
+      [options, &invocation] { invocation.Print(ToJson(Get(invocation, options->name))); });
 
   CLI::App* to_file = dataset->add_subcommand("export", "Write a dataset to an HDF5 file");
   AddOption(to_file, "name", "", "The dataset", set_name)->required();
   to_file->add_option("file", options->file, "Such as maps.h5")->type_name("")->required();
   to_file->add_flag("--force", options->overwrite, "Replace the file if it exists");
-  to_file->callback([options, &session] { Export(session, *options); });
+  to_file->callback([options, &invocation] { Export(invocation, *options); });
 }
 
 }  // namespace ksztau::client

@@ -8,7 +8,7 @@
 
 namespace ksztau::client {
 
-void Follow(Session& session, int64_t job_id) {
+void Follow(Invocation& invocation, int64_t job_id) {
   OnInterrupt(
       fmt::format("Job {0} goes on. Follow it with `ksztau job watch {0}`, or stop it with "
                   "`ksztau job cancel {0}`.",
@@ -18,24 +18,25 @@ void Follow(Session& session, int64_t job_id) {
   v1::Job job;
   try {
     std::optional<ProgressBar> bar;
-    session.server().Stream(&Server::Stub::WatchJob, request,
-                            [&](const v1::WatchJobResponse& update) {
-                              job = update.job();
-                              if (!bar)
-                                bar.emplace(fmt::format("job {} ({})", job_id, Title(job.spec())));
-                              if (job.state() == v1::JOB_STATE_QUEUED) bar->ShowQueued();
-                              if (job.state() == v1::JOB_STATE_RUNNING) bar->Show(job.progress());
-                            });
+    invocation.server().Stream(
+        &Server::Stub::WatchJob, request, [&](const v1::WatchJobResponse& update) {
+          job = update.job();
+          if (!bar) bar.emplace(fmt::format("job {} ({})", job_id, Title(job.spec())));
+          if (job.state() == v1::JOB_STATE_QUEUED) bar->ShowQueued();
+          if (job.state() == v1::JOB_STATE_RUNNING) bar->Show(job.progress());
+        });
   } catch (const Error& error) {
     if (error.code() != ExitCode::kNoServer || job.id() == 0) throw;
     throw Error(error.code(),
                 fmt::format("{}; job {} goes on when it is back", error.what(), job_id));
   }
-  if (job.state() == v1::JOB_STATE_CANCELLED)
+  if (job.state() == v1::JOB_STATE_CANCELLED) {
     throw Error(ExitCode::kFailed, fmt::format("job {} was cancelled", job_id));
-  if (job.state() != v1::JOB_STATE_SUCCEEDED)
+  }
+  if (job.state() != v1::JOB_STATE_SUCCEEDED) {
     throw Error(ExitCode::kFailed, fmt::format("job {} failed: {}", job_id, job.error()));
-  session.Print(ToJson(job.result()).front(), [&] { PrintResult(job.result()); });
+  }
+  invocation.Print(ToJson(job.result()).front(), [&] { PrintResult(job.result()); });
 }
 
 }  // namespace ksztau::client

@@ -9,9 +9,9 @@
 namespace ksztau::client {
 namespace {
 
-void List(Session& session, const v1::ListJobsRequest& request) {
-  const v1::ListJobsResponse response = session.server().Call(&Server::Stub::ListJobs, request);
-  session.Print(ToJson(response), [&] {
+void List(Invocation& invocation, const v1::ListJobsRequest& request) {
+  const v1::ListJobsResponse response = invocation.server().Call(&Server::Stub::ListJobs, request);
+  invocation.Print(ToJson(response), [&] {
     std::vector<Row> rows = {{"id", "job", "state", "progress", "submitted"}};
     for (const v1::Job& job : response.jobs()) {
       const v1::Progress& progress = job.progress();
@@ -23,13 +23,13 @@ void List(Session& session, const v1::ListJobsRequest& request) {
   });
 }
 
-void Show(Session& session, int64_t id) {
+void Show(Invocation& invocation, int64_t id) {
   v1::GetJobRequest request;
   request.set_id(id);
-  const v1::GetJobResponse response = session.server().Call(&Server::Stub::GetJob, request);
+  const v1::GetJobResponse response = invocation.server().Call(&Server::Stub::GetJob, request);
   Json job = ToJson(response.job());
   job["curve"] = ToJson(response)["curve"];
-  session.Print(job, [&] {
+  invocation.Print(job, [&] {
     job.erase("curve");
     job.erase("result");
     PrintOutline(job);
@@ -44,31 +44,31 @@ void Show(Session& session, int64_t id) {
   });
 }
 
-void Cancel(Session& session, int64_t id) {
+void Cancel(Invocation& invocation, int64_t id) {
   v1::CancelJobRequest request;
   request.set_id(id);
-  const v1::Job job = session.server().Call(&Server::Stub::CancelJob, request).job();
-  session.Print(ToJson(job), [&] { fmt::println("Job {} is cancelled", id); });
+  const v1::Job job = invocation.server().Call(&Server::Stub::CancelJob, request).job();
+  invocation.Print(ToJson(job), [&] { fmt::println("Job {} is cancelled", id); });
 }
 
-void Retry(Session& session, int64_t id) {
+void Retry(Invocation& invocation, int64_t id) {
   v1::RetryJobRequest request;
   request.set_id(id);
-  session.server().Call(&Server::Stub::RetryJob, request);
-  Follow(session, id);
+  invocation.server().Call(&Server::Stub::RetryJob, request);
+  Follow(invocation, id);
 }
 
-void AddForOneJob(CLI::App* command, Session& session, void (*action)(Session&, int64_t)) {
+void AddForOneJob(CLI::App* command, Invocation& invocation, void (*action)(Invocation&, int64_t)) {
   const auto id = std::make_shared<int64_t>();
   AddOption(command, "id", "", "The job's number", [id](const std::string& text) {
     *id = ParseNumber<int64_t>("the id", text);
   })->required();
-  command->callback([id, action, &session] { action(session, *id); });
+  command->callback([id, action, &invocation] { action(invocation, *id); });
 }
 
 }  // namespace
 
-void AddJobCommands(CLI::App& app, Session& session) {
+void AddJobCommands(CLI::App& app, Invocation& invocation) {
   CLI::App* job =
       app.add_subcommand("job", "List, follow, retry and cancel jobs")->require_subcommand(1);
   CLI::App* list = job->add_subcommand("list", "The latest jobs");
@@ -79,15 +79,15 @@ void AddJobCommands(CLI::App& app, Session& session) {
   AddOption(list, "--before", "ID", "Only jobs older than this one", [=](const std::string& text) {
     request->set_before_id(ParseNumber<int64_t>("--before", text));
   });
-  list->callback([request, &session] { List(session, *request); });
+  list->callback([request, &invocation] { List(invocation, *request); });
   AddForOneJob(job->add_subcommand("show", "A job's spec, state, training curve and result"),
-               session, Show);
-  AddForOneJob(job->add_subcommand("watch", "Follow a job, and exit with its result"), session,
+               invocation, Show);
+  AddForOneJob(job->add_subcommand("watch", "Follow a job, and exit with its result"), invocation,
                Follow);
   AddForOneJob(job->add_subcommand("retry", "Go on with a failed job from its finished tasks"),
-               session, Retry);
-  AddForOneJob(job->add_subcommand("cancel", "Stop a job, and discard what it has made"), session,
-               Cancel);
+               invocation, Retry);
+  AddForOneJob(job->add_subcommand("cancel", "Stop a job, and discard what it has made"),
+               invocation, Cancel);
 }
 
 }  // namespace ksztau::client

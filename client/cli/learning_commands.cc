@@ -4,13 +4,13 @@
 
 namespace ksztau::client {
 
-void AddTrainCommand(CLI::App& app, Session& session) {
+void AddTrainCommand(CLI::App& app, Invocation& invocation) {
   CLI::App* command = app.add_subcommand("train", "Train a model and fit its error bar");
   command->footer(
       "Examples:\n"
       "  ksztau train mine --dataset maps\n"
       "  ksztau train baseline --dataset maps --recipe spectrum --set epochs=200");
-  v1::TrainSpec* spec = SubmitsJob(command, session)->mutable_train();
+  v1::TrainSpec* spec = SubmitsJob(command, invocation)->mutable_train();
   AddOption(command, "name", "", "The model's name; one that exists gets a new version",
             [=](Text text) { spec->set_name(text); })
       ->required();
@@ -30,10 +30,10 @@ void AddTrainCommand(CLI::App& app, Session& session) {
             [=](Text text) { spec->set_seed(ParseNumber<uint64_t>("--seed", text)); });
 }
 
-void AddEvaluateCommand(CLI::App& app, Session& session) {
+void AddEvaluateCommand(CLI::App& app, Invocation& invocation) {
   CLI::App* command = app.add_subcommand("evaluate", "Score a model on maps that it has not seen");
   command->footer("Examples:\n  ksztau evaluate mine\n  ksztau evaluate mine:2 --dataset fresh");
-  v1::EvaluateSpec* spec = SubmitsJob(command, session)->mutable_evaluate();
+  v1::EvaluateSpec* spec = SubmitsJob(command, invocation)->mutable_evaluate();
   AddOption(command, "model", "", "NAME or NAME:VERSION", [=](Text text) {
     spec->set_model(text);
   })->required();

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "client/cli/session.h"
+#include "client/cli/invocation.h"
 #include "client/error.h"
 
 namespace ksztau::client {
@@ -23,15 +23,15 @@ void Run(int argc, char** argv) {
       "--connection and --json may also follow any command.");
   app.set_version_flag("--version", KSZTAU_VERSION);
   app.require_subcommand(1)->fallthrough();
-  Session session(app);
-  AddSimulateCommand(app, session);
-  AddTrainCommand(app, session);
-  AddEvaluateCommand(app, session);
-  AddPredictCommand(app, session);
-  AddJobCommands(app, session);
-  AddDatasetCommands(app, session);
-  AddModelCommands(app, session);
-  AddStatusCommand(app, session);
+  Invocation invocation(app);
+  AddSimulateCommand(app, invocation);
+  AddTrainCommand(app, invocation);
+  AddEvaluateCommand(app, invocation);
+  AddPredictCommand(app, invocation);
+  AddJobCommands(app, invocation);
+  AddDatasetCommands(app, invocation);
+  AddModelCommands(app, invocation);
+  AddStatusCommand(app, invocation);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& help) {

@@ -2,17 +2,18 @@
 
 #include <memory>
 
+#include "client/cli/invocation.h"
 #include "client/cli/options.h"
-#include "client/cli/session.h"
 #include "client/cli/text.h"
 #include "proto/conventions.h"
 
 namespace ksztau::client {
 namespace {
 
-void List(Session& session) {
-  const auto response = session.server().Call(&Server::Stub::ListModels, v1::ListModelsRequest());
-  session.Print(ToJson(response), [&] {
+void List(Invocation& invocation) {
+  const auto response =
+      invocation.server().Call(&Server::Stub::ListModels, v1::ListModelsRequest());
+  invocation.Print(ToJson(response), [&] {
     std::vector<Row> rows = {
         {"model", "recipe", "dataset", "pixels", "field", "validation RMSE", "made"}};
     for (const v1::Model& model : response.models()) {
@@ -26,10 +27,10 @@ void List(Session& session) {
 
 }  // namespace
 
-void AddModelCommands(CLI::App& app, Session& session) {
+void AddModelCommands(CLI::App& app, Invocation& invocation) {
   CLI::App* model = app.add_subcommand("model", "List and describe models")->require_subcommand(1);
-  model->add_subcommand("list", "Every version of every model")->callback([&session] {
-    List(session);
+  model->add_subcommand("list", "Every version of every model")->callback([&invocation] {
+    List(invocation);
   });
 
   CLI::App* show = model->add_subcommand("show", "A model's settings and prior");
@@ -37,8 +38,8 @@ void AddModelCommands(CLI::App& app, Session& session) {
   AddOption(show, "model", "", "NAME or NAME:VERSION", [request](const std::string& text) {
     request->set_model(text);
   })->required();
-  show->callback([request, &session] {
-    session.Print(ToJson(session.server().Call(&Server::Stub::GetModel, *request).model()));
+  show->callback([request, &invocation] {
+    invocation.Print(ToJson(invocation.server().Call(&Server::Stub::GetModel, *request).model()));
   });
 }
 

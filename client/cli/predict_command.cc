@@ -2,9 +2,9 @@
 #include <memory>
 
 #include "client/cli/arguments.h"
+#include "client/cli/invocation.h"
 #include "client/cli/options.h"
 #include "client/cli/progress_bar.h"
-#include "client/cli/session.h"
 #include "client/cli/text.h"
 #include "client/formats/sky.h"
 #include "proto/conventions.h"
@@ -104,7 +104,7 @@ void PrintForPeople(const v1::Model& model, const std::vector<Result>& results) 
   WarnIfLeaking(model.geometry());
 }
 
-void Predict(Session& session, const Options& options) {
+void Predict(Invocation& invocation, const Options& options) {
   // A mistake in the last file should not wait for the first to be done.
   for (const std::string& name : options.files) {
     v1::PredictRequest request;
@@ -112,12 +112,12 @@ void Predict(Session& session, const Options& options) {
   }
   v1::GetModelRequest wanted;
   wanted.set_model(options.model);
-  const v1::Model model = session.server().Call(&Server::Stub::GetModel, wanted).model();
+  const v1::Model model = invocation.server().Call(&Server::Stub::GetModel, wanted).model();
   std::vector<Result> results;
   for (const std::string& name : options.files) {
-    AboutFile(name, [&] { PredictFile(session.server(), options, model, name, results); });
+    AboutFile(name, [&] { PredictFile(invocation.server(), options, model, name, results); });
   }
-  session.Print(ToJson(model, results), [&] { PrintForPeople(model, results); });
+  invocation.Print(ToJson(model, results), [&] { PrintForPeople(model, results); });
   const auto refused =
       std::ranges::count_if(results, [](const Result& r) { return !r.prediction.has_tau(); });
   if (refused > 0) {
@@ -130,7 +130,7 @@ void Predict(Session& session, const Options& options) {
 
 }  // namespace
 
-void AddPredictCommand(CLI::App& app, Session& session) {
+void AddPredictCommand(CLI::App& app, Invocation& invocation) {
   CLI::App* command = app.add_subcommand("predict", "Infer τ ± σ from maps in HDF5 or .npy files");
   command->footer(
       "Examples:\n"
@@ -153,7 +153,7 @@ void AddPredictCommand(CLI::App& app, Session& session) {
               options->sky.field_deg = ParseNumber<double>("--field-deg", text);
             });
   command->add_flag("--force", options->force, "Give τ even for maps unlike the training maps");
-  command->callback([options, &session] { Predict(session, *options); });
+  command->callback([options, &invocation] { Predict(invocation, *options); });
 }
 
 }  // namespace ksztau::client

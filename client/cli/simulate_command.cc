@@ -9,8 +9,9 @@ namespace {
 void SetCosmology(Text assignment, v1::Cosmology& cosmology) {
   const auto [key, value] = ParseAssignment("--cosmology", assignment);
   const auto* field = v1::Cosmology::descriptor()->FindFieldByName(key);
-  if (field == nullptr)
+  if (field == nullptr) {
     Reject("--cosmology sets omega_m, omega_b, h, sigma8 or helium_fraction, not {:?}", key);
+  }
   v1::Cosmology::GetReflection()->SetDouble(&cosmology, field, ParseNumber<double>(key, value));
 }
 
@@ -34,13 +35,13 @@ void ReadParameters(Text path, v1::SimulateSpec& spec) {
 
 }  // namespace
 
-void AddSimulateCommand(CLI::App& app, Session& session) {
+void AddSimulateCommand(CLI::App& app, Invocation& invocation) {
   CLI::App* command = app.add_subcommand("simulate", "Make a dataset of kSZ maps with known τ");
   command->footer(
       "Examples:\n"
       "  ksztau simulate maps --preset quick --count 1000\n"
       "  ksztau simulate one --grid 1024x256x256 --count 1 --zbar 8 --alpha 0.5 --k0 1.05");
-  v1::SimulateSpec* spec = SubmitsJob(command, session)->mutable_simulate();
+  v1::SimulateSpec* spec = SubmitsJob(command, invocation)->mutable_simulate();
   AddOption(command, "name", "", "The new dataset's name", [=](Text text) {
     spec->set_name(text);
   })->required();

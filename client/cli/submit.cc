@@ -15,28 +15,28 @@ struct Submission {
   bool detach = false;
 };
 
-void Submit(Session& session, const Submission& submission) {
+void Submit(Invocation& invocation, const Submission& submission) {
   const v1::SubmitJobResponse response =
-      session.server().Call(&Server::Stub::SubmitJob, submission.request);
+      invocation.server().Call(&Server::Stub::SubmitJob, submission.request);
   const v1::Job& job = response.job();
   if (submission.request.dry_run()) {
     const v1::Estimate& estimate = response.estimate();
-    session.Print({{"spec", ToJson(job.spec())}, {"estimate", ToJson(estimate)}}, [&] {
+    invocation.Print({{"spec", ToJson(job.spec())}, {"estimate", ToJson(estimate)}}, [&] {
       fmt::println("{}: {} {} in {} task{}; about {} of memory a task, and {} of disk",
                    Title(job.spec()), job.progress().total(), job.progress().unit(),
                    estimate.tasks(), estimate.tasks() == 1 ? "" : "s",
                    FormatBytes(estimate.memory_bytes()), FormatBytes(estimate.disk_bytes()));
     });
   } else if (submission.detach) {
-    session.Print(ToJson(job), [&] { fmt::println("{}", job.id()); });
+    invocation.Print(ToJson(job), [&] { fmt::println("{}", job.id()); });
   } else {
-    Follow(session, job.id());
+    Follow(invocation, job.id());
   }
 }
 
 }  // namespace
 
-v1::JobSpec* SubmitsJob(CLI::App* command, Session& session) {
+v1::JobSpec* SubmitsJob(CLI::App* command, Invocation& invocation) {
   const auto submission = std::make_shared<Submission>();
   command->add_flag("--detach", submission->detach, "Print the job's id instead of following it")
       ->group("Job");
@@ -45,7 +45,7 @@ v1::JobSpec* SubmitsJob(CLI::App* command, Session& session) {
           "--dry-run", [submission] { submission->request.set_dry_run(true); },
           "Only check the request, and estimate its memory and disk")
       ->group("Job");
-  command->callback([submission, &session] { Submit(session, *submission); });
+  command->callback([submission, &invocation] { Submit(invocation, *submission); });
   return submission->request.mutable_spec();
 }
 

@@ -18,8 +18,9 @@ size_t Characters(const std::string& utf8) {
 std::string Plain(const Json& value) {
   if (value.is_string()) return value;
   if (value.is_number_float()) return fmt::format("{:.6g}", value.get<double>());
-  if (value.is_array() && value[0].is_object())
+  if (value.is_array() && value[0].is_object()) {
     return fmt::format("{} rows (see --json)", value.size());
+  }
   if (value.is_array()) return Plain(value[0]) + " to " + Plain(value[1]);
   return value.dump();
 }
@@ -74,8 +75,9 @@ void PrintTable(const std::vector<Row>& rows) {
   }
   for (const Row& row : rows) {
     std::string line;
-    for (size_t i = 0; i < row.size(); ++i)
+    for (size_t i = 0; i < row.size(); ++i) {
       line += row[i] + std::string(widths[i] - Characters(row[i]) + 2, ' ');
+    }
     fmt::println("{}", line.substr(0, line.find_last_not_of(' ') + 1));
   }
 }

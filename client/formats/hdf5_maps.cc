@@ -136,8 +136,9 @@ std::unique_ptr<MapFile> OpenHdf5Maps(const std::string& path, const std::string
     const HighFive::File file = OpenHdf5(path, HighFive::File::ReadOnly);
     return std::make_unique<Hdf5Maps>(file, dataset.empty() ? FindMaps(file) : dataset);
   } catch (const HighFive::Exception& error) {
-    if (H5Fis_accessible(path.c_str(), H5P_DEFAULT) == 0)
+    if (H5Fis_accessible(path.c_str(), H5P_DEFAULT) == 0) {
       Reject("it is neither an HDF5 nor a .npy file");
+    }
     Reject("HDF5 cannot read it: {}", error.what());
   }
 }

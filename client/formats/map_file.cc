@@ -22,8 +22,9 @@ void MapInfo::SetShape(std::span<const uint64_t> shape) {
   const uint64_t maps = shape.size() == 3 ? shape[0] : 1;
   const uint64_t rows = shape[shape.size() - 2];
   const uint64_t columns = shape.back();
-  if (maps == 0 || rows == 0 || columns == 0)
+  if (maps == 0 || rows == 0 || columns == 0) {
     Reject("it is empty: its shape is ({})", fmt::join(shape, ", "));
+  }
   if (rows > kMaxMapSide || columns > kMaxMapSide) {
     Reject("its maps are {} × {} pixels, and the limit is {} a side", rows, columns, kMaxMapSide);
   }

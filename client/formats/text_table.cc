@@ -95,8 +95,9 @@ class Table {
         const std::string& field = fields[column];
         const std::optional<double> number = Number(field);
         if (!number) Reject("{}: line {} has {:?} where a number should be", path_, i + 1, field);
-        if (const size_t mark = field.find_first_of(".,"); mark != std::string::npos)
+        if (const size_t mark = field.find_first_of(".,"); mark != std::string::npos) {
           marks += field[mark];
+        }
         if (!marks.empty() && marks.back() != marks.front()) {
           Reject(
               "{}: line {} has {:?}, but earlier numbers have \"{}\"; use one decimal mark, and "

@@ -116,8 +116,9 @@ void SafetensorsFile::ParseHeader(std::span<const std::byte> file) {
     for (const int64_t length : array.shape) {
       sound = sound && length >= 0 && !__builtin_mul_overflow(bytes, length, &bytes);
     }
-    if (!sound || bytes != end - begin)
+    if (!sound || bytes != end - begin) {
       Refuse(fmt::format("the bytes of {} do not fit its shape", name));
+    }
     array.bytes = data.subspan(begin, bytes);
     arrays_.emplace(name, std::move(array));
   }

@@ -181,8 +181,9 @@ Model Train(const MapSet& maps, const TrainingSpec& spec,
   card.test_maps = std::ssize(split.test);
   card.full_posterior = UsesFullPosterior(recipe, card.training_maps);
   for (const auto* part : {&split.training, &split.validation}) {
-    for (const int64_t i : *part)
+    for (const int64_t i : *part) {
       model->seen_seeds.push_back(static_cast<int64_t>(maps[i].spec.seed));
+    }
   }
   std::ranges::sort(model->seen_seeds);
 

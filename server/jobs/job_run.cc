@@ -35,8 +35,9 @@ void JobRun::Load() {
   }
   last_mark_.items = accepted_items_;
   // The job may have been submitted on a larger machine.
-  if (kind_->MemoryBytes(1) > context_->machine.memory_bytes)
+  if (kind_->MemoryBytes(1) > context_->machine.memory_bytes) {
     Fail("it needs more memory than the server has");
+  }
 }
 
 bool JobRun::Launch(Resources& free) {
@@ -143,8 +144,9 @@ void JobRun::Fail(std::string error) {
 void JobRun::Cancel() {
   End(v1::JOB_STATE_CANCELLED);
   std::error_code only_wastes_space;
-  if (kind_)
+  if (kind_) {
     std::filesystem::remove_all(kind_->Destination(job_.id(), 0).parent_path(), only_wastes_space);
+  }
 }
 
 void JobRun::End(v1::JobState state, const v1::JobResult* result) {

@@ -35,8 +35,9 @@ LocalWorker::LocalWorker(const std::filesystem::path& program, const AttemptFold
   const int error = posix_spawn(&pid_, argv[0], &files, &attributes, argv.data(), environ);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);
-  if (error != 0)
+  if (error != 0) {
     throw std::system_error(error, std::generic_category(), "cannot start " + words[0]);
+  }
 }
 
 LocalWorker::~LocalWorker() {

@@ -58,8 +58,9 @@ Submission Scheduler::Submit(v1::JobSpec spec, bool dry_run) {
 v1::Job Scheduler::Cancel(int64_t id) {
   const std::scoped_lock lock(mutex_);
   const v1::Job job = context_.store->GetJob(id);
-  if (job.state() == v1::JOB_STATE_SUCCEEDED)
+  if (job.state() == v1::JOB_STATE_SUCCEEDED) {
     throw WrongState(fmt::format("job {} has already succeeded", id));
+  }
   if (const auto found = active_.find(id); found != active_.end()) {
     found->second.Cancel();
     active_.erase(found);
@@ -102,8 +103,9 @@ std::vector<v1::Job> Scheduler::List(int limit, int64_t before_id) {
   const std::scoped_lock lock(mutex_);
   std::vector<v1::Job> jobs = context_.store->ListJobs(limit, before_id);
   for (v1::Job& job : jobs) {
-    if (const auto found = active_.find(job.id()); found != active_.end())
+    if (const auto found = active_.find(job.id()); found != active_.end()) {
       job = found->second.Snapshot();
+    }
   }
   return jobs;
 }

@@ -25,8 +25,9 @@ std::vector<Prediction> Predictor::With(
   std::future<std::vector<Prediction>> result = work.get_future();
   {
     const std::scoped_lock lock(mutex_);
-    if (queue_.size() >= kMaxWaiting)
+    if (queue_.size() >= kMaxWaiting) {
       throw Exhausted("too many predictions are waiting; try again shortly");
+    }
     queue_.push_back(std::move(work));
   }
   arrived_.notify_one();

@@ -89,8 +89,9 @@ void FillIn(const DatasetSpec& spec, v1::SimulateSpec& request) {
   request.set_count(spec.count);
   request.set_seed(spec.seed);
   *request.mutable_redshift() = MakeRange(spec.box.z_near, spec.box.z_far);
-  if (request.tau_convention() == v1::TAU_CONVENTION_UNSPECIFIED)
+  if (request.tau_convention() == v1::TAU_CONVENTION_UNSPECIFIED) {
     request.set_tau_convention(v1::TAU_CONVENTION_MASS_HE3);
+  }
   v1::Cosmology& cosmology = *request.mutable_cosmology();
   cosmology.set_omega_m(spec.box.cosmology.omega_m);
   cosmology.set_omega_b(spec.box.cosmology.omega_b);

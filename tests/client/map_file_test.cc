@@ -30,8 +30,9 @@ TEST(MapFile, EveryFormGivesTheSamePixels) {
     const int first = count == 1 ? 0 : 1;
     const std::vector<float> pixels = file->Read(first, count - first);
     ASSERT_EQ(pixels.size(), 288 * (count - first));
-    for (int i = 0; i < std::ssize(pixels); ++i)
+    for (int i = 0; i < std::ssize(pixels); ++i) {
       ASSERT_EQ(pixels[i], 1000 * (first + i / 288) + i % 288);
+    }
   }
 }
 

@@ -18,14 +18,18 @@ v1::PredictRequest Describe(std::optional<std::string> units, std::optional<doub
 }
 
 TEST(Units, AreReadAsPeopleSpellThem) {
-  for (const char* text : {"uK", "µK", "μK", "muK", "uK_CMB", "microkelvin", " uK "})
+  for (const char* text : {"uK", "µK", "μK", "muK", "uK_CMB", "microkelvin", " uK "}) {
     EXPECT_EQ(ParseUnits(text), v1::UNITS_MICROKELVIN) << text;
-  for (const char* text : {"K", "K_CMB", "Kelvin"})
+  }
+  for (const char* text : {"K", "K_CMB", "Kelvin"}) {
     EXPECT_EQ(ParseUnits(text), v1::UNITS_KELVIN) << text;
-  for (const char* text : {"dT/T", "ΔT/T", "Delta T / T_CMB"})
+  }
+  for (const char* text : {"dT/T", "ΔT/T", "Delta T / T_CMB"}) {
     EXPECT_EQ(ParseUnits(text), v1::UNITS_FRACTION) << text;
-  for (const char* text : {"", "mK", "K_RJ", "MJy/sr"})
+  }
+  for (const char* text : {"", "mK", "K_RJ", "MJy/sr"}) {
     EXPECT_EQ(ParseUnits(text), std::nullopt) << text;
+  }
 }
 
 TEST(Sky, FlagsFillInWhatAFileLeavesOut) {

@@ -29,8 +29,9 @@ void WriteFields(const Grid& grid, const Reionization& reionization) {
                  1;
     z_re[i] = ReionizationRedshift(static_cast<float>(reionization.zbar), z_re[i]);
   });
-  for (const auto* field : {&delta_m, &z_re})
+  for (const auto* field : {&delta_m, &z_re}) {
     std::fwrite(field->data(), sizeof(float), field->size(), stdout);
+  }
 }
 
 }  // namespace

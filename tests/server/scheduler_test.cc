@@ -135,8 +135,9 @@ TEST_F(SchedulerTest, RefusesAtSubmission) {
   EXPECT_REFUSAL(scheduler_->Submit(Simulation("big", 2048), false), Exhausted,
                  "GiB of memory, and the server has 4.0 GiB");
   EXPECT_THROW(scheduler_->Submit({}, false), InvalidInput);
-  for (const char* name : {"", "../up", "a b", "-x", "a:1"})
+  for (const char* name : {"", "../up", "a b", "-x", "a:1"}) {
     EXPECT_THROW(Submit(name), InvalidInput) << name;
+  }
   EXPECT_EQ(scheduler_->Submit(Simulation("dry"), true).estimate.tasks(), 1);
   EXPECT_THAT(scheduler_->List(10, 100), testing::IsEmpty());
 }

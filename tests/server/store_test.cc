@@ -74,8 +74,9 @@ TEST_F(StoreTest, FindsModelsByNameAndVersion) {
   EXPECT_EQ(store_->GetModel("a:1").version(), 1);
   EXPECT_EQ(store_->GetModel("b").version(), 1);
   EXPECT_REFUSAL(store_->GetModel(""), InvalidInput, "a, b");
-  for (const char* absent : {"a:3", "a:", "a:1x", "%", "' OR ''='"})
+  for (const char* absent : {"a:3", "a:", "a:1x", "%", "' OR ''='"}) {
     EXPECT_THROW(store_->GetModel(absent), NotFound);
+  }
 }
 
 TEST_F(StoreTest, ListsJobsInPages) {

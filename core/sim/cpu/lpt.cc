@@ -29,8 +29,9 @@ KSZTAU_VECTORISED void SourceRow(std::span<float* const> phi, float* source, int
   const float* xz = phi[4];
   const float* yz = phi[5];
 #pragma omp simd
-  for (int i = 0; i < n; ++i)
+  for (int i = 0; i < n; ++i) {
     source[i] = SecondOrderSource(xx[i], yy[i], zz[i], xy[i], xz[i], yz[i]);
+  }
 }
 
 // Solves ∇²φ = scale · source, whose modes are in the column's first spare line, and fills the

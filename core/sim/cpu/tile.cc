@@ -38,8 +38,9 @@ template <bool kGather>
   for (; row + 4 <= count; row += 4) {
     if (row + kPrefetchRows + 4 <= count) {
       for (int column = 0; column < width; column += 8) {
-        for (int i = 0; i < 4; ++i)
+        for (int i = 0; i < 4; ++i) {
           __builtin_prefetch(rows[row + kPrefetchRows + i] + first + column);
+        }
       }
     }
     Complex* const starts[] = {rows[row] + first, rows[row + 1] + first, rows[row + 2] + first,

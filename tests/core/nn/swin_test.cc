@@ -26,8 +26,9 @@ torch::Tensor PlainAttention(const WindowAttention& module, const torch::Tensor&
   for (int64_t a = 0; a < padded * padded; ++a) {
     for (int64_t b = 0; b < padded * padded; ++b) {
       if (window_of(a / padded) != window_of(b / padded) ||
-          window_of(a % padded) != window_of(b % padded))
+          window_of(a % padded) != window_of(b % padded)) {
         continue;
+      }
       const int64_t row = (a / padded - b / padded + window - 1) * (2 * window - 1) + a % padded -
                           b % padded + window - 1;
       bias.select(2, b).select(1, a).copy_(weights["relative_position_bias_table"][row]);

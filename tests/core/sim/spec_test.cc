@@ -60,8 +60,9 @@ TEST(DatasetSpec, SizesPast32BitsAreCounted) {
 TEST(DrawMaps, SpansThePrior) {
   const std::vector<MapSpec> maps = DrawMaps(Quick());
   std::set<int> parts;
-  for (const MapSpec& map : maps)
+  for (const MapSpec& map : maps) {
     parts.insert(static_cast<int>((map.reionization.zbar - 7) / 2 * 1000));
+  }
   EXPECT_EQ(parts.size(), 1000);
   EXPECT_EQ(*parts.rbegin(), 999);
 }

@@ -11,9 +11,9 @@
 namespace ksztau::client {
 
 // What all commands share: the global options, and the connection once one is needed.
-class Session {
+class Invocation {
  public:
-  explicit Session(CLI::App& app);
+  explicit Invocation(CLI::App& app);
 
   Server& server();
 
@@ -27,14 +27,14 @@ class Session {
   std::optional<Server> server_;
 };
 
-// Each adds commands that refer to `session`.
-void AddSimulateCommand(CLI::App& app, Session& session);
-void AddTrainCommand(CLI::App& app, Session& session);
-void AddEvaluateCommand(CLI::App& app, Session& session);
-void AddPredictCommand(CLI::App& app, Session& session);
-void AddJobCommands(CLI::App& app, Session& session);
-void AddDatasetCommands(CLI::App& app, Session& session);
-void AddModelCommands(CLI::App& app, Session& session);
-void AddStatusCommand(CLI::App& app, Session& session);
+// Each adds commands that refer to `invocation`.
+void AddSimulateCommand(CLI::App& app, Invocation& invocation);
+void AddTrainCommand(CLI::App& app, Invocation& invocation);
+void AddEvaluateCommand(CLI::App& app, Invocation& invocation);
+void AddPredictCommand(CLI::App& app, Invocation& invocation);
+void AddJobCommands(CLI::App& app, Invocation& invocation);
+void AddDatasetCommands(CLI::App& app, Invocation& invocation);
+void AddModelCommands(CLI::App& app, Invocation& invocation);
+void AddStatusCommand(CLI::App& app, Invocation& invocation);
 
 }  // namespace ksztau::client

@@ -1,4 +1,4 @@
-#include "client/cli/session.h"
+#include "client/cli/invocation.h"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 
 namespace ksztau::client {
 
-Session::Session(CLI::App& app) {
+Invocation::Invocation(CLI::App& app) {
   app.add_option("--connection", connection_file_,
                  "The server's client.toml; by default the local server's")
       ->type_name("FILE")
@@ -14,9 +14,9 @@ Session::Session(CLI::App& app) {
   app.add_flag("--json", json_, "Print the result as JSON");
 }
 
-Server& Session::server() { return server_ ? *server_ : server_.emplace(connection_file_); }
+Server& Invocation::server() { return server_ ? *server_ : server_.emplace(connection_file_); }
 
-void Session::Print(const Json& result, const std::function<void()>& for_people) const {
+void Invocation::Print(const Json& result, const std::function<void()>& for_people) const {
   if (json_) {
     // File names need not be UTF-8.
     fmt::println("{}", result.dump(2, ' ', false, Json::error_handler_t::replace));
