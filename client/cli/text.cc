@@ -88,7 +88,7 @@ void PrintOutline(const Json& object, int depth) {
     if (value.is_object()) {
       fmt::println("{}{}:", indent, key);
       PrintOutline(value, depth + 1);
-    } else if (!value.empty() && value != "") {
+    } else if (!value.empty() && value != Json("")) {
       fmt::println("{}{}: {}", indent, key, Plain(value));
     }
   }
