@@ -1,13 +1,21 @@
 cmake_minimum_required(VERSION 3.25)
-project(ksztau VERSION 0.1.0 LANGUAGES C CXX)
+include(cmake/Version.cmake)
+project(ksztau VERSION ${KSZTAU_VERSION} LANGUAGES C CXX)
 
 include(cmake/Settings.cmake)
+include(cmake/Cuda.cmake)
 option(KSZTAU_TESTS "Build the tests and benchmarks" ON)
 
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
 add_subdirectory(core)
+add_subdirectory(core/sim/cpu)
 add_subdirectory(proto)
 add_subdirectory(server)
 add_subdirectory(client)
+add_subdirectory(node)
 if(KSZTAU_TESTS)
   enable_testing()
   add_subdirectory(tests)

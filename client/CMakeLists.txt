@@ -1,6 +1,4 @@
-find_package(CLI11 REQUIRED)
 find_package(HighFive REQUIRED GLOBAL)
-find_package(nlohmann_json REQUIRED GLOBAL)
 
 add_library(ksztau_formats STATIC
   formats/hdf5_common.cc
@@ -14,6 +12,7 @@ target_link_libraries(ksztau_formats PUBLIC ksztau_api HighFive::HighFive)
 
 add_executable(ksztau
   cli/arguments.cc
+  cli/bands_command.cc
   cli/dataset_commands.cc
   cli/follow.cc
   cli/interrupt.cc

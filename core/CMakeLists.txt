@@ -1,24 +1,46 @@
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
+# The including project supplies fmt::fmt and nlohmann_json::nlohmann_json, and includes the files of
+# cmake/.
 find_package(OpenMP REQUIRED COMPONENTS CXX)
-find_package(Torch REQUIRED GLOBAL)
-find_library(FFTW3F_LIBRARY fftw3f REQUIRED)
-find_path(FFTW3_INCLUDE_DIR fftw3.h REQUIRED)
+# A LibTorch for CUDA would probe for a GPU, and leave its flags for our kernels.
+block()
+  set(TORCH_CUDA_ARCH_LIST 8.0)
+  find_package(Torch REQUIRED GLOBAL)
+endblock()
+
+# Datasets and models record the commit. HEAD's log changes with it, and brings CMake back here.
+set(code_version "${PROJECT_VERSION}")
+set(head_log "${KSZTAU_ROOT}/.git/logs/HEAD")
+if(EXISTS "${head_log}")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${head_log}")
+  execute_process(COMMAND git rev-parse --short=12 HEAD WORKING_DIRECTORY "${KSZTAU_ROOT}"
+    OUTPUT_VARIABLE commit OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  if(commit)
+    string(APPEND code_version "+${commit}")
+  endif()
+endif()
+configure_file(base/version.cc.in version.cc @ONLY)
 
 # The science that needs neither FFTW nor LibTorch.
 add_library(ksztau_core STATIC
+  "${CMAKE_CURRENT_BINARY_DIR}/version.cc"
   base/random.cc
   cosmo/cosmology.cc
   cosmo/ionization_history.cc
   cosmo/linear_power.cc
+  device/choose.cc
+  io/files.cc
   io/safetensors.cc
   io/shard.cc
+  io/sharding.cc
   sim/cpu/layout.cc
   sim/filters.cc
   sim/light_cone.cc
+  sim/motion.cc
   sim/radial_table.cc
   sim/sightlines.cc
+  sim/simulator.cc
   sim/spec.cc
+  sim/tensor/layout.cc
   train/footprint.cc
   train/metrics.cc
   train/model_card.cc
@@ -26,39 +48,46 @@ add_library(ksztau_core STATIC
   train/split.cc)
 target_link_libraries(ksztau_core PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
 
-# Link this before ksztau_learning: MKL, which LibTorch brings, exports FFTW's names too.
-add_library(ksztau_cpu_simulator STATIC
-  sim/cpu/columns.cc
-  sim/cpu/deposit.cc
-  sim/cpu/initial_conditions.cc
-  sim/cpu/line_fft.cc
-  sim/cpu/lpt.cc
-  sim/cpu/particles.cc
-  sim/cpu/plane_fft.cc
-  sim/cpu/plane_pool.cc
-  sim/cpu/projection.cc
-  sim/cpu/simulator.cc
-  sim/cpu/tile.cc
-  sim/cpu/workspace.cc
-  sim/cpu/zreion.cc)
-# Fast math unlocks glibc's vector logarithm and cosine. Roots and divisions stay exact.
-target_compile_options(ksztau_cpu_simulator PRIVATE -ffast-math -mrecip=none)
-target_include_directories(ksztau_cpu_simulator SYSTEM PRIVATE "${FFTW3_INCLUDE_DIR}")
-target_link_libraries(ksztau_cpu_simulator
-  PUBLIC ksztau_core "${FFTW3F_LIBRARY}"
-  PRIVATE OpenMP::OpenMP_CXX mvec ${CMAKE_DL_LIBS})
+# The simulator for GPUs. Its kernels need no LibTorch, and build for a GPU only where nvcc is.
+add_library(ksztau_kernels STATIC sim/tensor/launch.cc)
+target_compile_definitions(ksztau_kernels PUBLIC KSZTAU_NVCC=${KSZTAU_NVCC})
+target_link_libraries(ksztau_kernels PUBLIC ksztau_core PRIVATE OpenMP::OpenMP_CXX)
+if(KSZTAU_NVCC)
+  set(KSZTAU_CUDA_ARCHITECTURES all-major CACHE STRING "The GPUs to compile for, as CMake names them")
+  target_sources(ksztau_kernels PRIVATE device/nvcc.cu sim/tensor/launch_on_gpu.cu)
+  set_target_properties(ksztau_kernels PROPERTIES
+    CUDA_STANDARD 20 CUDA_ARCHITECTURES "${KSZTAU_CUDA_ARCHITECTURES}")
+  # 1675 objects to the hints that are meant for GCC.
+  target_compile_options(ksztau_kernels PRIVATE
+    "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--diag-suppress=1675;-Wno-deprecated-gpu-targets>")
+endif()
+
+add_library(ksztau_tensor_simulator STATIC
+  device/survey.cc
+  sim/tensor/check.cc
+  sim/tensor/projection.cc
+  sim/tensor/simulator.cc
+  sim/tensor/transforms.cc)
+target_link_libraries(ksztau_tensor_simulator PUBLIC ksztau_kernels PRIVATE torch)
 
 add_library(ksztau_learning STATIC
+  io/tensors.cc
   laplace/evidence.cc
   laplace/full_posterior.cc
   laplace/kronecker_posterior.cc
   nn/head.cc
   nn/swin.cc
+  sky/band_powers.cc
   sky/summaries.cc
+  train/adam.cc
+  train/checkpoint.cc
+  train/evaluation.cc
   train/examples.cc
+  train/fit.cc
   train/model.cc
   train/network.cc
   train/trainer.cc)
-target_link_libraries(ksztau_learning PUBLIC ksztau_core PRIVATE torch)
+target_link_libraries(ksztau_learning PUBLIC ksztau_core PRIVATE torch nlohmann_json::nlohmann_json)
 target_precompile_headers(ksztau_learning PRIVATE <torch/nn.h>)
-ksztau_build_quickly(ksztau_learning)
+target_precompile_headers(ksztau_tensor_simulator PRIVATE <ATen/ATen.h>)
+ksztau_build_quickly(ksztau_learning ksztau_tensor_simulator)

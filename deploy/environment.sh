@@ -6,6 +6,8 @@ ksztau_root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 ksztau_build=$ksztau_root/build
 # Outside the checkout, so that clones share it and a checkout's path may hold any character.
 ksztau_cache=${KSZTAU_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/ksztau}
+# Whether to build for a GPU: by default, if an NVIDIA driver is loaded.
+ksztau_cuda=${KSZTAU_CUDA:-$([[ -e /dev/nvidiactl ]] && echo 1 || echo 0)}
 micromamba_release=${KSZTAU_MICROMAMBA_RELEASE:-https://github.com/mamba-org/micromamba-releases/releases/download/2.9.0-0}
 
 say() { printf '%s\n' "$*" >&2; }
@@ -66,41 +68,53 @@ use_environment() {
   export PATH=$environment/bin:$PATH
 }
 
-# Configures folder $1 in the build environment, with any further arguments for CMake.
-configure() {
+# Configures folder $1 with the further arguments for CMake, unless it already is.
+configure_once() {
   local folder=$1 log
   shift
-  use_environment environment
+  [[ -e $folder/.configured && $(<"$folder/.configured") == "$*" ]] && return
+  say "Configuring $folder"
+  log=$(cmake --fresh -B "$folder" -DCMAKE_MESSAGE_LOG_LEVEL=ERROR -Wno-dev "$@" 2>&1) ||
+    die "CMake failed:"$'\n'"$log"
+  printf '%s' "$*" >"$folder/.configured"
+}
+
+# Configures folder $1 in the build environment, with any further arguments for CMake.
+configure() {
+  if [[ $ksztau_cuda == 1 ]]; then
+    # Conda would otherwise insist on a driver, which a login node lacks.
+    CONDA_OVERRIDE_CUDA=12.9 use_environment environment-cuda
+  else
+    use_environment environment
+  fi
   export CCACHE_DIR=$ksztau_cache/ccache CCACHE_BASEDIR=$ksztau_root
   export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
-  local stamp
-  stamp="$environment $ksztau_root $* $(declare -f configure | sha256sum)"
-  [[ -e $folder/.configured && $(<"$folder/.configured") == "$stamp" ]] && return
-  say "Configuring $folder"
-  # Flags that another active environment exports would mix its libraries in.
-  log=$(env -u CFLAGS -u CXXFLAGS -u CPPFLAGS -u LDFLAGS -u CMAKE_PREFIX_PATH -u LD_LIBRARY_PATH \
-    cmake --fresh -S "$ksztau_root" -B "$folder" -G Ninja \
-    -DCMAKE_PREFIX_PATH="$environment" \
-    -DCMAKE_C_COMPILER=x86_64-conda-linux-gnu-gcc \
-    -DCMAKE_CXX_COMPILER=x86_64-conda-linux-gnu-g++ \
-    -DCMAKE_CXX_COMPILER_LAUNCHER="$environment/bin/ccache" \
-    -DCMAKE_EXE_LINKER_FLAGS="-Wl,--as-needed,--disable-new-dtags" \
-    -DCMAKE_LINKER_TYPE=MOLD -DCMAKE_MESSAGE_LOG_LEVEL=ERROR -Wno-author "$@" 2>&1) || die "CMake failed:"$'\n'"$log"
-  printf '%s' "$stamp" >"$folder/.configured"
+  (
+    # Flags that another active environment exports would mix its libraries in.
+    unset CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CMAKE_PREFIX_PATH LD_LIBRARY_PATH
+    unset CUDACXX CUDA_HOME CUDA_PATH NVCC_PREPEND_FLAGS
+    configure_once "$@" -S "$ksztau_root" -G Ninja \
+      -DCMAKE_PREFIX_PATH="$environment" \
+      -DCMAKE_C_COMPILER=x86_64-conda-linux-gnu-gcc \
+      -DCMAKE_CXX_COMPILER=x86_64-conda-linux-gnu-g++ \
+      -DCMAKE_CXX_COMPILER_LAUNCHER="$environment/bin/ccache" \
+      -DCMAKE_EXE_LINKER_FLAGS="-Wl,--as-needed,--disable-new-dtags" \
+      -DCMAKE_LINKER_TYPE=MOLD
+  ) || exit
+}
+
+# How many compilers to run at once. Each needs up to 2 GB for a file that includes LibTorch.
+build_jobs() {
+  awk -v cores="$(nproc)" '/^MemAvailable/ { n = int($2 / 2000000) + 1; print n < cores ? n : cores }' /proc/meminfo
 }
 
 # Builds the given targets, and puts the programs on PATH. Silent if they are up to date.
 build() {
   configure "$ksztau_build"
-  # A compiler needs up to 2 GB for a file that includes LibTorch.
-  local jobs memory_jobs
-  jobs=$(nproc)
-  memory_jobs=$(awk '/^MemAvailable/ { print int($2 / 2000000) + 1 }' /proc/meminfo)
-  ((memory_jobs < jobs)) && jobs=$memory_jobs
   (
     flock 9
     [[ $(ninja -C "$ksztau_build" -n "$@") == *"no work to do"* ]] ||
-      ninja -C "$ksztau_build" -j "$jobs" "$@" >&2
+      ninja -C "$ksztau_build" -j "$(build_jobs)" "$@" >&2
   ) 9>"$ksztau_build/.lock" || die "the build failed"
   export PATH=$ksztau_build/bin:$PATH
 }

@@ -1,4 +1,3 @@
-find_package(fmt REQUIRED)
 find_package(Protobuf CONFIG REQUIRED GLOBAL)
 find_package(gRPC CONFIG REQUIRED GLOBAL)
 find_package(tomlplusplus REQUIRED)

@@ -1,33 +1,18 @@
-find_package(CLI11 REQUIRED GLOBAL)
 find_package(OpenSSL REQUIRED)
 find_package(SQLiteCpp REQUIRED GLOBAL)
 find_package(spdlog REQUIRED GLOBAL)
 
-# Datasets and models record the commit. HEAD's log changes with it, and brings CMake back here.
-set(code_version "${PROJECT_VERSION}")
-set(head_log "${KSZTAU_ROOT}/.git/logs/HEAD")
-if(EXISTS "${head_log}")
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${head_log}")
-  execute_process(COMMAND git rev-parse --short=12 HEAD WORKING_DIRECTORY "${KSZTAU_ROOT}"
-    OUTPUT_VARIABLE commit OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
-  if(commit)
-    string(APPEND code_version "+${commit}")
-  endif()
-endif()
-configure_file(version.cc.in version.cc @ONLY)
-
 # What the server and the worker share.
 add_library(ksztau_protocol STATIC
   store/data_folder.cc
-  store/files.cc
   store/records.cc
-  worker/specs.cc
-  "${CMAKE_CURRENT_BINARY_DIR}/version.cc")
+  worker/specs.cc)
 ksztau_generate(ksztau_protocol "${KSZTAU_ROOT}" server/worker/protocol)
 target_link_libraries(ksztau_protocol PUBLIC ksztau_core ksztau_messages)
 
 add_executable(ksztau-worker worker/main.cc worker/tasks.cc)
-target_link_libraries(ksztau-worker PRIVATE ksztau_cpu_simulator ksztau_learning ksztau_protocol)
+target_link_libraries(ksztau-worker
+  PRIVATE ksztau_cpu_simulator ksztau_tensor_simulator ksztau_learning ksztau_protocol)
 
 add_library(ksztau_server STATIC
   jobs/attempt.cc
@@ -44,6 +29,7 @@ add_library(ksztau_server STATIC
   rpc/service.cc
   rpc/status.cc
   serving/compatibility.cc
+  serving/dataset_reader.cc
   serving/predict.cc
   serving/predictor.cc
   store/schema.cc
@@ -56,7 +42,7 @@ target_precompile_headers(ksztau_server PRIVATE
   <spdlog/spdlog.h>)
 
 add_executable(ksztau-server main.cc)
-target_link_libraries(ksztau-server PRIVATE ksztau_server CLI11::CLI11)
+target_link_libraries(ksztau-server PRIVATE ksztau_server ksztau_tensor_simulator CLI11::CLI11)
 add_dependencies(ksztau-server ksztau-worker)
 
 ksztau_build_quickly(ksztau_protocol ksztau-worker ksztau_server ksztau-server)

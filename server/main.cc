@@ -6,11 +6,11 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
 
+#include "core/base/version.h"
+#include "core/io/files.h"
 #include "proto/connection.h"
 #include "server/rpc/listener.h"
 #include "server/rpc/service.h"
-#include "server/store/files.h"
-#include "server/version.h"
 
 namespace ksztau::server {
 namespace {
@@ -25,6 +25,7 @@ struct Options {
   std::string data = DefaultDataFolder();
   std::string listen = "127.0.0.1:7450";
   std::string advertise;
+  std::string device = "auto";
   Resources machine = MachineResources();
 };
 
@@ -56,11 +57,12 @@ void Serve(const Options& options) {
   const sigset_t stop_signals = BlockStopSignals();
   const Address listen = Address::Parse(options.listen);
   Address advertised = AdvertisedAddress(options);
+  const Device device = ChooseDevice(options.device, SurveyGpus);
 
   const DataFolder folder(options.data);
   umask(S_IRWXG | S_IRWXO);  // Workers inherit it.
   folder.Prepare();
-  const FolderLock lock(folder.Lock());
+  const FolderLock lock(folder.Lock(), "ksztau-server");
   // The file's presence tells scripts that the server is ready.
   const fs::path connection_file = folder.ClientFile();
   fs::remove(connection_file);
@@ -72,8 +74,9 @@ void Serve(const Options& options) {
       {.store = &store,
        .folder = &folder,
        .worker_program = fs::read_symlink("/proc/self/exe").replace_filename("ksztau-worker"),
-       .machine = options.machine});
-  Predictor predictor(std::min(options.machine.cores, kMaxServingThreads));
+       .machine = options.machine,
+       .device = device});
+  Predictor predictor(std::min(options.machine.cores, kMaxServingThreads), device);
   Service service(folder, store, scheduler, predictor);
   const Listener listener = Listen(listen, identity, service);
 
@@ -81,8 +84,8 @@ void Serve(const Options& options) {
   PublishContents(connection_file, ToToml({.address = advertised.ToString(),
                                            .token = identity.token,
                                            .certificate = identity.certificate}));
-  spdlog::info("ksztau {} serves on {}:{}; clients connect with {}", CodeVersion(), listen.host,
-               listener.port, connection_file.string());
+  spdlog::info("ksztau {} serves on {}:{} with the device {}; clients connect with {}",
+               CodeVersion(), listen.host, listener.port, device.name, connection_file.string());
 
   int signal = 0;
   sigwait(&stop_signals, &signal);
@@ -107,6 +110,10 @@ int Main(int argc, char** argv) {
   app.add_option("--advertise", options.advertise,
                  "The address to write into client.toml, if it differs")
       ->type_name("HOST:PORT");
+  app.add_option("--device", options.device,
+                 "Where jobs and models run; auto takes a GPU if there is one")
+      ->type_name("auto|cpu|cuda:N")
+      ->capture_default_str();
   app.add_option("--cores", options.machine.cores, "How many cores jobs may use")
       ->check(CLI::Range(1, 4096).description(""))
       ->type_name("N")

@@ -25,6 +25,7 @@ ksztau_test(core_test CORES 2
   SOURCES
     core/base/random_test.cc
     core/cosmo/cosmology_test.cc
+    core/device/choose_test.cc
     core/io/safetensors_test.cc
     core/io/shard_test.cc
     core/sim/initial_conditions_test.cc
@@ -37,6 +38,10 @@ ksztau_test(core_test CORES 2
     core/train/recipe_test.cc
     core/train/split_test.cc
   LIBRARIES ksztau_band_powers)
+
+ksztau_test(tensor_simulator_test CORES 2
+  SOURCES core/sim/tensor_simulator_test.cc
+  LIBRARIES ksztau_cpu_simulator ksztau_tensor_simulator)
 
 ksztau_test(learning_test CORES 2
   SOURCES

@@ -8,6 +8,7 @@
 #include <highfive/H5Exception.hpp>
 #include <memory>
 
+#include "client/cli/bands_command.h"
 #include "client/cli/interrupt.h"
 #include "client/cli/invocation.h"
 #include "client/cli/options.h"
@@ -26,6 +27,7 @@ struct Options {
   std::string name;
   std::string file;
   bool overwrite = false;
+  v1::ReadDatasetRequest read;
 };
 
 v1::Dataset Get(Invocation& invocation, const std::string& name) {
@@ -51,10 +53,10 @@ void List(Invocation& invocation) {
   });
 }
 
-void Download(Server& server, const v1::Dataset& dataset, const std::string& path) {
+void Download(Server& server, const v1::Dataset& dataset, v1::ReadDatasetRequest request,
+              const std::string& path) {
   Hdf5Export file(path, dataset, ToJson(dataset).dump());
   ProgressBar bar("export " + dataset.name());
-  v1::ReadDatasetRequest request;
   request.set_name(dataset.name());
   server.Stream(&Server::Stub::ReadDataset, request, [&](const v1::ReadDatasetResponse& batch) {
     file.Append(batch);
@@ -85,7 +87,7 @@ void Export(Invocation& invocation, const Options& options) {
            FormatBytes(room));
   }
   try {
-    Download(invocation.server(), dataset, partial);
+    Download(invocation.server(), dataset, options.read, partial);
   } catch (const HighFive::Exception&) {
     throw Error(ExitCode::kFailed,
                 fmt::format("cannot write {}; the disk or your quota may be full", options.file));
@@ -115,7 +117,12 @@ void AddDatasetCommands(CLI::App& app, Invocation& invocation) {
   AddOption(to_file, "name", "", "The dataset", set_name)->required();
   to_file->add_option("file", options->file, "Such as maps.h5")->type_name("")->required();
   to_file->add_flag("--force", options->overwrite, "Replace the file if it exists");
+  to_file->add_flag_callback(
+      "--bands", [options] { options->read.mutable_bands(); }, "Add each map's band powers");
+  AddEdgesOption(to_file, &options->read);
   to_file->callback([options, &invocation] { Export(invocation, *options); });
+
+  AddBandsCommand(*dataset, invocation);
 }
 
 }  // namespace ksztau::client

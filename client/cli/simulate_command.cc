@@ -50,6 +50,9 @@ void AddSimulateCommand(CLI::App& app, Invocation& invocation) {
             [=](Text text) { spec->set_preset(text); });
   AddOption(command, "--count", "N", "How many maps; by default 1000",
             [=](Text text) { spec->set_count(ParseNumber<int64_t>("--count", text)); });
+  AddOption(
+      command, "--maps-per-box", "N", "How many maps share initial conditions; by default 1",
+      [=](Text text) { spec->set_maps_per_box(ParseNumber<int64_t>("--maps-per-box", text)); });
   AddOption(command, "--seed", "S", "By default one is drawn and recorded",
             [=](Text text) { spec->set_seed(ParseNumber<uint64_t>("--seed", text)); });
   AddOption(command, "--grid", "N|LOSxNxN", "Cells, instead of the preset's",

@@ -16,6 +16,10 @@ void AddStatusCommand(CLI::App& app, Invocation& invocation) {
                                              FormatTime(status.started()))},
                       {"cores", std::to_string(status.cores())},
                       {"memory", FormatBytes(status.memory_bytes())},
+                      {"device", status.gpu_memory_bytes() > 0
+                                     ? fmt::format("{}, {}", status.device(),
+                                                   FormatBytes(status.gpu_memory_bytes()))
+                                     : status.device()},
                       {"free disk", FormatBytes(status.free_disk_bytes())},
                       {"jobs", fmt::format("{} running, {} queued", status.running_jobs(),
                                            status.queued_jobs())},

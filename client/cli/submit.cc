@@ -19,8 +19,16 @@ void Submit(Invocation& invocation, const Submission& submission) {
   const v1::SubmitJobResponse response =
       invocation.server().Call(&Server::Stub::SubmitJob, submission.request);
   const v1::Job& job = response.job();
+  const v1::Estimate& estimate = response.estimate();
+  if (estimate.gpu_memory_bytes() > 0) {
+    const std::string size = FormatBytes(estimate.gpu_memory_bytes());
+    if (estimate.device() == "cpu") {
+      fmt::println(stderr, "The server's GPU cannot spare {}, so this job uses the CPU.", size);
+    } else if (submission.request.dry_run()) {
+      fmt::println(stderr, "This job uses {} of the {}.", size, estimate.device());
+    }
+  }
   if (submission.request.dry_run()) {
-    const v1::Estimate& estimate = response.estimate();
     invocation.Print({{"spec", ToJson(job.spec())}, {"estimate", ToJson(estimate)}}, [&] {
       fmt::println("{}: {} {} in {} task{}; about {} of memory a task, and {} of disk",
                    Title(job.spec()), job.progress().total(), job.progress().unit(),

@@ -73,6 +73,7 @@ void Hdf5Export::Append(const v1::ReadDatasetResponse& batch) {
   std::vector<float> pixels;
   std::vector<float> by_volume;
   std::vector<float> by_mass;
+  std::vector<double> band_powers;
   for (const Map& map : batch.maps()) {
     const size_t added = map.ksz().size() / sizeof(float);
     pixels.resize(pixels.size() + added);
@@ -80,6 +81,7 @@ void Hdf5Export::Append(const v1::ReadDatasetResponse& batch) {
     by_volume.insert(by_volume.end(), map.ionized_by_volume().begin(),
                      map.ionized_by_volume().end());
     by_mass.insert(by_mass.end(), map.ionized_by_mass().begin(), map.ionized_by_mass().end());
+    band_powers.insert(band_powers.end(), map.band_powers().begin(), map.band_powers().end());
   }
   const std::vector<double> redshifts(batch.history_redshifts().begin(),
                                       batch.history_redshifts().end());
@@ -87,6 +89,11 @@ void Hdf5Export::Append(const v1::ReadDatasetResponse& batch) {
   file_->WriteRows(kMapsName, written_, rows, {file_->side, file_->side}, pixels);
   file_->WriteRows("ionized_by_volume", written_, rows, {redshifts.size()}, by_volume);
   file_->WriteRows("ionized_by_mass", written_, rows, {redshifts.size()}, by_mass);
+  const std::vector<double> edges(batch.band_edges().begin(), batch.band_edges().end());
+  if (!edges.empty()) {
+    if (written_ == 0) file_->hdf5.createDataSet("band_edges", edges);
+    file_->WriteRows("band_powers", written_, rows, {edges.size() - 1}, band_powers);
+  }
   written_ += batch.maps_size();
 }
 

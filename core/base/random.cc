@@ -8,7 +8,7 @@ namespace ksztau {
 double Random::Uniform() {
   const Bits128 bits = Philox({.a = static_cast<uint32_t>(drawn_),
                                .b = static_cast<uint32_t>(drawn_ >> 32),
-                               .c = 0,
+                               .c = part_,
                                .d = static_cast<uint32_t>(stream_)},
                               seed_);
   ++drawn_;

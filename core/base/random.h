@@ -10,7 +10,9 @@ namespace ksztau {
 // A sequence of random numbers that is the same on every machine and standard library.
 class Random {
  public:
-  Random(uint64_t seed, RandomStream stream) : seed_(seed), stream_(stream) {}
+  // Each `part` of a stream is independent of the others.
+  Random(uint64_t seed, RandomStream stream, uint32_t part = 0)
+      : seed_(seed), stream_(stream), part_(part) {}
 
   // In (0, 1).
   double Uniform();
@@ -23,6 +25,7 @@ class Random {
  private:
   uint64_t seed_;
   RandomStream stream_;
+  uint32_t part_;
   uint64_t drawn_ = 0;
 };
 

@@ -56,6 +56,7 @@ class SafetensorsFile {
   SafetensorsFile(std::filesystem::path path, FileFormat expected);
 
   const ArrayView& Array(std::string_view name) const;
+  bool HasText(std::string_view key) const { return metadata_.contains(key); }
   const std::string& Text(std::string_view key) const;
 
   template <typename T>

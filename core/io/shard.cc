@@ -10,6 +10,7 @@ namespace {
 
 constexpr FileFormat kShardFormat{.name = "shard", .version = 1};
 constexpr const char* kCodeVersionKey = "code_version";
+constexpr const char* kDeviceKey = "device";
 constexpr int64_t kHistorySamples = 301;
 constexpr int kHistoryThinning = 10;
 
@@ -36,6 +37,12 @@ std::vector<double> HistoryRedshifts() {
 
 }  // namespace
 
+ShardWriter::ShardWriter(int side, int64_t expected_maps) : side_(side) {
+  ksz_.reserve(expected_maps * side * side);
+  by_volume_.reserve(expected_maps * kHistorySamples);
+  by_mass_.reserve(expected_maps * kHistorySamples);
+}
+
 void ShardWriter::Add(const SimulatedMap& map) {
   if (!(map.tau > 0) || !std::ranges::all_of(map.ksz, [](float v) { return std::isfinite(v); })) {
     throw std::runtime_error("the simulation gave a map or a τ that is not finite and positive");
@@ -49,7 +56,7 @@ void ShardWriter::Add(const SimulatedMap& map) {
   }
 }
 
-void ShardWriter::Write(const std::filesystem::path& path, const std::string& code_version) const {
+void ShardWriter::Write(const std::filesystem::path& path, const Maker& maker) const {
   const std::vector<double> redshifts = HistoryRedshifts();
   const int64_t count = std::ssize(seeds_);
   Arrays arrays = {{"ksz", ArrayView::Of(ksz_, {count, side_, side_})},
@@ -58,14 +65,20 @@ void ShardWriter::Write(const std::filesystem::path& path, const std::string& co
                    {"ionized_by_volume", ArrayView::Of(by_volume_, {count, kHistorySamples})},
                    {"ionized_by_mass", ArrayView::Of(by_mass_, {count, kHistorySamples})}};
   for (const auto& [name, values] : scalars_) arrays[name] = ArrayView::Of(values, {count});
-  WriteSafetensors(path, kShardFormat, arrays, {{kCodeVersionKey, code_version}});
+  WriteSafetensors(path, kShardFormat, arrays,
+                   {{kCodeVersionKey, maker.code_version}, {kDeviceKey, maker.device}});
 }
 
 int64_t ShardWriter::BytesPerMap(int side) {
   return 4 * (int64_t{side} * side + 2 * kHistorySamples) + 64;
 }
 
-const std::string& MapSet::code_version() const { return files_.front().Text(kCodeVersionKey); }
+Maker MapSet::maker() const {
+  const SafetensorsFile& file = files_.front();
+  Maker maker{.code_version = file.Text(kCodeVersionKey)};
+  if (file.HasText(kDeviceKey)) maker.device = file.Text(kDeviceKey);
+  return maker;
+}
 
 MapSet::MapSet(std::span<const std::filesystem::path> shards) {
   for (const std::filesystem::path& path : shards) {

@@ -21,14 +21,20 @@ struct StoredMap {
   std::span<const float> ionized_by_mass;
 };
 
+// What made a shard's maps.
+struct Maker {
+  std::string code_version;
+  std::string device = "cpu";
+};
+
 // Collects the maps of one task into one file.
 class ShardWriter {
  public:
-  explicit ShardWriter(int side) : side_(side) {}
+  explicit ShardWriter(int side, int64_t expected_maps = 0);
 
   // Throws on a value that is not finite, which must never be stored.
   void Add(const SimulatedMap& map);
-  void Write(const std::filesystem::path& path, const std::string& code_version) const;
+  void Write(const std::filesystem::path& path, const Maker& maker) const;
 
   static int64_t BytesPerMap(int side);
 
@@ -51,7 +57,7 @@ class MapSet {
   int64_t size() const { return std::ssize(maps_); }
   // Where the ionization histories are sampled, and what made the maps, in the first shard.
   std::span<const double> history_redshifts() const { return history_redshifts_; }
-  const std::string& code_version() const;
+  Maker maker() const;
   const StoredMap& operator[](int64_t index) const { return maps_[index]; }
 
  private:

@@ -28,7 +28,9 @@ torch::Tensor HeadImpl::forward(const torch::Tensor& features) {
 }
 
 Jacobian HeadImpl::JacobianAt(const torch::Tensor& features) const {
-  const auto exact = [](const torch::Tensor& tensor) { return tensor.detach().to(torch::kDouble); };
+  const auto exact = [](const torch::Tensor& tensor) {
+    return tensor.detach().cpu().to(torch::kDouble);
+  };
   std::vector<torch::Tensor> inputs = {exact(features)};
   for (size_t i = 0; i + 1 < layers_.size(); ++i) {
     inputs.push_back(

@@ -16,7 +16,7 @@ class HeadImpl : public torch::nn::Module {
   // [maps, features] → [maps]
   torch::Tensor forward(const torch::Tensor& features);
 
-  // Without dropout, and with one block for each of parameters(), in that order.
+  // Without dropout, and with one block for each of parameters(), in that order. On the host.
   Jacobian JacobianAt(const torch::Tensor& features) const;
 
  private:

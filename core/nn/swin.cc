@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/base/numeric.h"
+#include "core/nn/state.h"
 
 namespace ksztau {
 namespace {
@@ -105,8 +106,9 @@ WindowAttentionImpl::WindowAttentionImpl(int64_t side, int64_t width, int64_t he
       bias_table_(register_parameter(
           "relative_position_bias_table",
           kInitialStd * torch::randn({(2 * window_ - 1) * (2 * window_ - 1), heads}))),
-      bias_index_(RelativePositions(window_).flatten()),
-      mask_(shift_ > 0 ? ShiftMask(padded_side_, window_, shift_) : torch::Tensor()) {}
+      bias_index_(RegisterDerived(*this, "bias_index", RelativePositions(window_).flatten())),
+      mask_(shift_ > 0 ? RegisterDerived(*this, "mask", ShiftMask(padded_side_, window_, shift_))
+                       : torch::Tensor()) {}
 
 torch::Tensor WindowAttentionImpl::forward(const torch::Tensor& tokens) {
   const int64_t batch = tokens.size(0);

@@ -35,8 +35,6 @@ class WindowAttentionImpl : public torch::nn::Module {
   torch::nn::Linear qkv_;
   torch::nn::Linear proj_;
   torch::Tensor bias_table_;
-  // These two follow from the shape. They are built at once, because a tensor first made under
-  // InferenceMode could not be used in training.
   torch::Tensor bias_index_;
   torch::Tensor mask_;
 };

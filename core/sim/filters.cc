@@ -17,9 +17,13 @@ RadialTable ReionizationBias(const Grid& grid, const Reionization& reionization)
           }};
 }
 
-double DepositWindow(int index, int n) {
-  const double u = std::numbers::pi * Frequency(index, n) / n;
-  return index == 0 ? 1 : std::pow(std::sin(u) / u, 2);
+std::vector<float> InverseDepositWindow(int n) {
+  std::vector<float> inverse(n, 1);
+  for (int i = 1; i < n; ++i) {
+    const double u = std::numbers::pi * Frequency(i, n) / n;
+    inverse[i] = static_cast<float>(std::pow(u / std::sin(u), 2));
+  }
+  return inverse;
 }
 
 }  // namespace ksztau

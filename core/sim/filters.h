@@ -2,6 +2,8 @@
 
 // The factors that the simulator applies to Fourier modes.
 
+#include <vector>
+
 #include "core/cosmo/linear_power.h"
 #include "core/sim/radial_table.h"
 #include "core/sim/spec.h"
@@ -14,8 +16,9 @@ RadialTable DensityAmplitude(const Grid& grid, const LinearPower& power);
 // Eq. 4 of the paper, times zreion's smoothing over 1 Mpc/h: turns δ_m into δ_z.
 RadialTable ReionizationBias(const Grid& grid, const Reionization& reionization);
 
-// What zreion divides out on each axis. It is the window of cloud-in-cell although the deposit is
-// triangular, because that is what reproduces the published runs (docs/physics.md).
-double DepositWindow(int index, int n);
+// One over what zreion divides out on an axis of n cells, by index of the transform. It is the
+// window of cloud-in-cell although the deposit is triangular, because that is what reproduces the
+// published runs (docs/physics.md).
+std::vector<float> InverseDepositWindow(int n);
 
 }  // namespace ksztau

@@ -30,29 +30,22 @@ double MarginPlanes(const BoxSpec& box) {
 
 }  // namespace
 
-void RequireLightConeFits(const BoxSpec& box) {
-  Require(VisiblePlanes(box) >= 1, "the light cone from z = {} to {} is thinner than one cell",
-          box.z_near, box.z_far);
-  const double planes = VisiblePlanes(box) + 2 * MarginPlanes(box);
+LightCone MakeLightCone(const BoxSpec& box) {
+  const double visible = VisiblePlanes(box);
+  Require(visible >= 1, "the light cone from z = {} to {} is thinner than one cell", box.z_near,
+          box.z_far);
+  const double margin = MarginPlanes(box);
+  const double planes = visible + 2 * margin;
   Require(planes <= box.grid.n_los,
           "a box of {} Mpc/h would repeat structure: at this cell size the light cone from z = {} "
           "to {} needs {:.0f} Mpc/h with its margins",
           box.grid.box_mpc_h, box.z_near, box.z_far, planes * box.grid.CellMpcH());
-}
 
-LightCone MakeLightCone(const BoxSpec& box) {
-  RequireLightConeFits(box);
-  const Cosmology& cosmology = box.cosmology;
-  const double near_mpc_h = cosmology.DistanceMpcH(box.z_near);
-  LightCone cone{.margin = static_cast<int>(MarginPlanes(box)), .planes = {}};
-  const int visible = static_cast<int>(VisiblePlanes(box));
-  for (int i = -cone.margin; i < visible + cone.margin; ++i) {
-    const double distance = near_mpc_h + (i + 0.5) * box.grid.CellMpcH();
-    const double z = cosmology.RedshiftAt(distance);
-    cone.planes.push_back({.distance_mpc_h = distance,
-                           .z = z,
-                           .displacement = cosmology.Displacement(z),
-                           .velocity_km_s = cosmology.VelocityKmS(z)});
+  const double near_mpc_h = box.cosmology.DistanceMpcH(box.z_near);
+  LightCone cone{.margin = static_cast<int>(margin), .planes = {}};
+  for (int i = 0; i < static_cast<int>(planes); ++i) {
+    const double distance = near_mpc_h + (i - margin + 0.5) * box.grid.CellMpcH();
+    cone.planes.push_back({.distance_mpc_h = distance, .z = box.cosmology.RedshiftAt(distance)});
   }
   return cone;
 }

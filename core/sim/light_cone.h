@@ -11,8 +11,6 @@ namespace ksztau {
 struct ConePlane {
   double distance_mpc_h = 0;
   double z = 0;
-  Growth displacement;
-  Growth velocity_km_s;
 };
 
 // The box laid along the line of sight, starting at its plane 0.
@@ -27,8 +25,6 @@ struct LightCone {
 };
 
 // Throws InvalidInput if the light cone would have to pass through the box twice.
-void RequireLightConeFits(const BoxSpec& box);
-
 LightCone MakeLightCone(const BoxSpec& box);
 
 // Eqs. 5 and 6 of the paper for one plane: ΔT/T per km/s of x_i (1 + δ_m) v_los.

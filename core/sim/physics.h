@@ -8,6 +8,7 @@
 
 #include "core/base/host_device.h"
 #include "core/base/philox.h"
+#include "core/cosmo/ionization_history.h"
 
 namespace ksztau {
 
@@ -62,6 +63,11 @@ KSZTAU_HOST_DEVICE ModePair WhiteNoiseModes(uint64_t seed, int nx, int ny, int n
           .down = {.re = down.re, .im = (mirrored || on_axis ? -1.0F : 1.0F) * down.im}};
 }
 
+// What turns a mode of ∇²φ into that of φ. The mean stays zero.
+KSZTAU_HOST_DEVICE float InverseLaplacian(float k_squared) {
+  return k_squared > 0 ? -1 / k_squared : 0;
+}
+
 // ∇²φ₂, from the second derivatives of φ₁.
 KSZTAU_HOST_DEVICE float SecondOrderSource(float xx, float yy, float zz, float xy, float xz,
                                            float yz) {
@@ -84,12 +90,6 @@ KSZTAU_HOST_DEVICE Cloud TriangularCloud(float displacement_cells) {
           .above = 0.5F * (0.5F + offset) * (0.5F + offset)};
 }
 
-// Positive away from the observer, on a flat sky.
-KSZTAU_HOST_DEVICE float SightlineVelocity(float vx, float vy, float vz, float theta_x,
-                                           float theta_y) {
-  return vz + theta_x * vx + theta_y * vy;
-}
-
 // Eq. 2 of the paper, solved for z_re.
 KSZTAU_HOST_DEVICE float ReionizationRedshift(float zbar, float delta_z) {
   return zbar + (1 + zbar) * delta_z;
@@ -97,9 +97,20 @@ KSZTAU_HOST_DEVICE float ReionizationRedshift(float zbar, float delta_z) {
 
 KSZTAU_HOST_DEVICE bool IsIonized(float z_re, float z) { return z_re >= z; }
 
+// The last sample of an IonizationHistory at which a cell is ionized.
+KSZTAU_HOST_DEVICE int HistoryBin(float z_re) {
+  constexpr auto kLastBin = static_cast<float>(IonizationHistory::kSamples - 1);
+  constexpr auto kBinsPerZ = static_cast<float>(1 / IonizationHistory::kStep);
+  return static_cast<int>(fminf(fmaxf(z_re * kBinsPerZ, 0), kLastBin));
+}
+
 // Deposits are summed as integers, so that the result does not depend on the order of the sums.
 // An int32 then holds 2048 times the mean density, or as much gas moving at 256 km/s.
 inline constexpr float kCountsPerParticle = 0x1p20F;
 inline constexpr float kCountsPerKmS = 0x1p12F;
+
+KSZTAU_HOST_DEVICE float DensityContrast(int32_t counts) {
+  return static_cast<float>(counts) * (1 / kCountsPerParticle) - 1;
+}
 
 }  // namespace ksztau

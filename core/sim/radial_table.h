@@ -31,7 +31,11 @@ class RadialTable {
 
   RadialTable(const Grid& grid, const std::function<double(double k_h_mpc)>& function);
 
-  View view() const { return {.values = values_.data(), .first_index = first_index_}; }
+  View view() const { return ViewOfCopy(values_.data()); }
+
+  // For a kernel on another device.
+  const std::vector<float>& values() const { return values_; }
+  View ViewOfCopy(const float* copy) const { return {.values = copy, .first_index = first_index_}; }
 
  private:
   // Leaves 7 of a float's 23 bits to the index: 256 samples for each doubling of k.

@@ -120,7 +120,7 @@ void Validate(const DatasetSpec& spec) {
   ValidateCosmology(spec.box);
   RequireWithin("the light cone's redshift", {.low = spec.box.z_near, .high = spec.box.z_far},
                 {.low = 4, .high = 30});
-  RequireLightConeFits(spec.box);
+  MakeLightCone(spec.box);  // Throws if it does not fit.
   for (size_t row = 0; row < spec.listed.size(); ++row) {
     const auto [zbar, alpha, k0, b0] = spec.listed[row];
     try {
@@ -134,6 +134,9 @@ void Validate(const DatasetSpec& spec) {
   ValidateParameters(spec.prior, spec.box.z_near);
   Require(spec.count >= 1 && spec.count <= DatasetSpec::kMaxCount,
           "the count must be from 1 to {}, not {}", DatasetSpec::kMaxCount, spec.count);
+  Require(spec.maps_per_box >= 1 && spec.maps_per_box <= spec.count,
+          "the maps per box must be from 1 to the count, {}, not {}", spec.count,
+          spec.maps_per_box);
   Require(spec.seed <= kMaxSeed, "the seed must be at most {}, not {}", kMaxSeed, spec.seed);
 }
 
@@ -149,7 +152,8 @@ std::vector<MapSpec> DrawMaps(const DatasetSpec& spec) {
   const std::vector<double> k0 = axis(spec.prior.k0_h_mpc);
   std::vector<MapSpec> maps(spec.count);
   for (size_t i = 0; i < maps.size(); ++i) {
-    maps[i] = {.seed = (spec.seed + i * kSeedStep) & kMaxSeed,
+    const uint64_t box = i / spec.maps_per_box;
+    maps[i] = {.seed = (spec.seed + box * kSeedStep) & kMaxSeed,
                .reionization = {
                    .zbar = zbar[i], .alpha = alpha[i], .k0_h_mpc = k0[i], .b0 = spec.prior.b0}};
     if (!spec.listed.empty()) maps[i].reionization = spec.listed[i];

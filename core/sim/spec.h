@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/base/numeric.h"
 #include "core/cosmo/cosmology.h"
 #include "core/cosmo/ionization_history.h"
 #include "core/cosmo/linear_power.h"
@@ -53,6 +54,10 @@ struct Prior {
   double b0 = 1 / 1.686;
 };
 
+// The middle of the default prior.
+inline constexpr Reionization kTypicalReionization{
+    .zbar = 8, .alpha = 0.5, .k0_h_mpc = 1.05, .b0 = Prior{}.b0};
+
 // What tells one map of a dataset from the others.
 struct MapSpec {
   uint64_t seed = 0;  // Of the initial conditions: maps with the same seed show the same box.
@@ -65,10 +70,13 @@ struct DatasetSpec {
   BoxSpec box;
   Prior prior;
   int64_t count = 1000;
+  // Runs of this many maps share their initial conditions. The last run may be shorter.
+  int64_t maps_per_box = 1;
   // If not empty, one for each map, in place of draws from the prior. Set it with UseList.
   std::vector<Reionization> listed;
   uint64_t seed = 0;
 
+  int64_t Boxes() const { return CeilDiv(count, maps_per_box); }
   // Also sets the count, and the prior to the ranges that the list spans.
   void UseList(std::vector<Reionization> list);
 };

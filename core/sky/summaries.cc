@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/nn/state.h"
+
 namespace ksztau {
 namespace {
 
@@ -45,21 +47,25 @@ Summaries::Summaries(int64_t side, int bands, int octaves) {
   const at::Tensor index = at::arange(side, at::kDouble);
   cosines_ = at::cos(at::outer(index, index + 0.5) * (pi / length)) * std::sqrt(2 / length);
   cosines_[0].div_(std::numbers::sqrt2);
-  cosines_ = cosines_.to(at::kFloat);
+  cosines_ = RegisterDerived(*this, "cosines", cosines_.to(at::kFloat));
 
   const at::Tensor radii = ModeRadii(side);
   const std::vector<double> edges = BandEdges(radii, bands);
   // One more band collects the mean and the corners, and is dropped.
   band_of_mode_ = at::bucketize(radii.flatten(), at::tensor(edges, at::kDouble));
   band_of_mode_[0] = std::ssize(edges);
-  modes_per_band_ = at::bincount(band_of_mode_).slice(0, 0, std::ssize(edges));
+  RegisterDerived(*this, "band_of_mode", band_of_mode_);
+  modes_per_band_ = RegisterDerived(*this, "modes_per_band",
+                                    at::bincount(band_of_mode_).slice(0, 0, std::ssize(edges)));
 
   for (int octave = 1; octave <= octaves; ++octave) {
     const double peak = std::ldexp(length, -octave);
     if (peak < kMinWaveletRadius) break;
     const auto reach = static_cast<int64_t>(std::ceil(2 * peak));
     const at::Tensor octaves_off = at::log2(radii.slice(0, 0, reach).slice(1, 0, reach) / peak);
-    wavelets_.push_back(at::cos(octaves_off.clamp(-1, 1) * (pi / 2)).square().to(at::kFloat));
+    wavelets_.push_back(
+        RegisterDerived(*this, "wavelet" + std::to_string(octave),
+                        at::cos(octaves_off.clamp(-1, 1) * (pi / 2)).square().to(at::kFloat)));
   }
 }
 
@@ -100,7 +106,8 @@ at::Tensor Summaries::WaveletMoments(const at::Tensor& modes) const {
   const at::Tensor kurtosis = amplitude.square().square_().mean(2);
   const at::Tensor covariance = at::bmm(amplitude, amplitude.transpose(1, 2)) / pixels -
                                 mean.unsqueeze(1) * mean.unsqueeze(2);
-  const at::Tensor pairs = at::triu_indices(mean.size(1), mean.size(1), 1);
+  const at::Tensor pairs =
+      at::triu_indices(mean.size(1), mean.size(1), 1, mean.options().dtype(at::kLong));
   return at::cat({mean, at::log(kurtosis + kTiny),
                   covariance.flatten(1).index_select(1, pairs[0] * mean.size(1) + pairs[1])},
                  1);

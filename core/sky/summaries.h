@@ -1,6 +1,6 @@
 #pragma once
 
-#include <ATen/ATen.h>
+#include <torch/nn/module.h>
 
 #include <cstdint>
 #include <vector>
@@ -9,7 +9,7 @@ namespace ksztau {
 
 // Statistics of a square map that its flips, transposes, sign and mean leave unchanged. They rest
 // on the cosine transform, which needs no taper on a map that is not periodic. Thread-safe.
-class Summaries {
+class Summaries : public torch::nn::Module {
  public:
   // Up to `bands` log band powers and the moments of up to `octaves` wavelet scales: a small map
   // gets fewer, so that none is empty.

@@ -16,7 +16,7 @@ class Examples {
 
   int64_t size() const { return std::ssize(pixels_); }
   std::span<const std::span<const float>> pixels() const { return pixels_; }
-  const torch::Tensor& tau() const { return tau_; }  // fp64
+  const torch::Tensor& tau() const { return tau_; }  // fp64, on the host.
   const torch::Tensor& summaries() const { return summaries_; }
   double map_std_uk() const { return map_std_uk_; }
 

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 
 #include "core/base/batches.h"
-#include "core/io/safetensors.h"
+#include "core/device/torch_device.h"
+#include "core/nn/state.h"
 #include "core/train/model_parts.h"
 
 namespace ksztau {
@@ -18,24 +18,6 @@ constexpr FileFormat kModelFormat{.name = "model", .version = 1};
 constexpr const char* kCardKey = "card";
 constexpr const char* kFeaturesName = "laplace.training_features";
 constexpr const char* kSeedsName = "seen_seeds";
-
-// By their names in the file. All are contiguous fp32.
-torch::OrderedDict<std::string, torch::Tensor> StateOf(const Network& network) {
-  torch::OrderedDict<std::string, torch::Tensor> state = network->named_parameters();
-  state.update(network->named_buffers());
-  return state;
-}
-
-ArrayView ViewOf(const torch::Tensor& tensor) {
-  return {.dtype = DType::kF32,
-          .shape = tensor.sizes().vec(),
-          .bytes = {static_cast<const std::byte*>(tensor.const_data_ptr()), tensor.nbytes()}};
-}
-
-void ReadInto(const SafetensorsFile& file, const std::string& name, const torch::Tensor& tensor) {
-  const ArrayView& array = file.Checked(name, DType::kF32, tensor.sizes().vec());
-  std::memcpy(tensor.data_ptr(), array.bytes.data(), array.bytes.size());
-}
 
 // A coarse check that stops gross mistakes. Passing it does not show that the model applies.
 std::string Objection(const ModelCard& card, const torch::Tensor& map,
@@ -56,13 +38,15 @@ std::string Objection(const ModelCard& card, const torch::Tensor& map,
                      power < 0 ? "less" : "more");
 }
 
-void PredictBatch(Model::Parts& parts, const torch::Tensor& maps,
+void PredictBatch(Model::Parts& parts, const torch::Tensor& on_host,
                   std::vector<Prediction>& results) {
   const ModelCard& card = parts.card;
   Network& network = parts.network;
-  const torch::Tensor summaries = network->Standardise(network->summaries()(maps));
+  const torch::Tensor maps = on_host.to(network->device());
+  torch::Tensor summaries = network->Standardise(network->summaries()(maps));
   const torch::Tensor features = network->Features(maps, summaries, 0, kExactViews);
-  const torch::Tensor mean = network->head()(features);
+  const torch::Tensor mean = network->head()(features).cpu();
+  summaries = summaries.cpu();
   const torch::Tensor variance = parts.posterior->Variance(network->head()->JacobianAt(features));
   const double sigma_unit = card.sigma_scale * card.tau_std;
   for (int64_t i = 0; i < maps.size(0); ++i) {
@@ -73,7 +57,7 @@ void PredictBatch(Model::Parts& parts, const torch::Tensor& maps,
     result.sigma = std::hypot(result.sigma_model, result.sigma_noise);
     result.near_edge =
         result.tau - result.sigma < card.tau_min || result.tau + result.sigma > card.tau_max;
-    result.objection = Objection(card, maps[i], summaries[i], network->summaries().Bands());
+    result.objection = Objection(card, on_host[i], summaries[i], network->summaries().Bands());
   }
 }
 
@@ -91,15 +75,15 @@ ModelCard Model::LoadCard(const std::filesystem::path& path) {
   return ModelCardFromJson(SafetensorsFile(path, kModelFormat).Text(kCardKey));
 }
 
-Model Model::Load(const std::filesystem::path& path) {
+Model Model::Load(const std::filesystem::path& path, const Device& device) {
   const SafetensorsFile file(path, kModelFormat);
   auto parts = std::make_shared<Parts>();
   const ModelCard& card = parts->card = ModelCardFromJson(file.Text(kCardKey));
   parts->network = Network(MakeRecipe(card.recipe_name, card.settings), card.side);
   parts->network->eval();
-  for (const auto& item : StateOf(parts->network)) ReadInto(file, item.key(), item.value());
-  parts->training_features = torch::empty(file.Array(kFeaturesName).shape);
-  ReadInto(file, kFeaturesName, parts->training_features);
+  ReadTensors(file, StateOf(*parts->network));
+  parts->network->to(ToTorch(device));
+  parts->training_features = TensorIn(file, kFeaturesName).clone();
   const auto seeds = file.Values<int64_t>(kSeedsName, file.Array(kSeedsName).shape);
   parts->seen_seeds.assign(seeds.begin(), seeds.end());
   parts->BuildPosterior();
@@ -108,11 +92,10 @@ Model Model::Load(const std::filesystem::path& path) {
 }
 
 void Model::Save(const std::filesystem::path& path) const {
-  Arrays arrays = {
-      {kFeaturesName, ViewOf(parts_->training_features)},
-      {kSeedsName, ArrayView::Of(parts_->seen_seeds, {std::ssize(parts_->seen_seeds)})}};
-  for (const auto& item : StateOf(parts_->network)) arrays[item.key()] = ViewOf(item.value());
-  WriteSafetensors(path, kModelFormat, arrays, {{kCardKey, ToJson(card())}});
+  Tensors tensors = StateOf(*parts_->network);
+  tensors[kFeaturesName] = parts_->training_features;
+  tensors[kSeedsName] = torch::tensor(parts_->seen_seeds);
+  WriteTensors(path, kModelFormat, tensors, {{kCardKey, ToJson(card())}});
 }
 
 const ModelCard& Model::card() const { return parts_->card; }
@@ -124,9 +107,9 @@ bool Model::HasSeen(uint64_t box_seed) const {
 std::vector<Prediction> Model::Predict(std::span<const std::span<const float>> maps) const {
   const c10::InferenceMode inference;
   std::vector<Prediction> results;
-  ForEachBatch(maps, InferenceBatch(card().side),
+  ForEachBatch(maps, InferenceBatch(card().side, parts_->network->device()),
                [&](std::span<const std::span<const float>> batch) {
-                 PredictBatch(*parts_, StackMicrokelvin(batch, card().side), results);
+                 PredictBatch(*parts_, StackMicrokelvin(batch, card().side, torch::kCPU), results);
                });
   return results;
 }

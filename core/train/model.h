@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/device/device.h"
 #include "core/train/model_card.h"
 
 namespace ksztau {
@@ -36,7 +37,7 @@ class Model {
   struct Parts;
   explicit Model(std::shared_ptr<Parts> parts) : parts_(std::move(parts)) {}
 
-  static Model Load(const std::filesystem::path& path);
+  static Model Load(const std::filesystem::path& path, const Device& device = {});
   // Reads no tensors.
   static ModelCard LoadCard(const std::filesystem::path& path);
   void Save(const std::filesystem::path& path) const;

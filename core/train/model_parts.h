@@ -12,7 +12,8 @@ namespace ksztau {
 struct Model::Parts {
   ModelCard card;
   Network network{nullptr};
-  // The head's inputs for the training maps. The posterior follows from these, and is far larger.
+  // The head's inputs for the training maps, on the host. The posterior follows from these, and is
+  // far larger.
   torch::Tensor training_features;
   std::vector<int64_t> seen_seeds;  // Sorted.
   std::unique_ptr<Posterior> posterior;

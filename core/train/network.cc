@@ -19,7 +19,8 @@ torch::Tensor View(torch::Tensor maps, int view) {
 
 }  // namespace
 
-torch::Tensor StackMicrokelvin(std::span<const std::span<const float>> maps, int64_t side) {
+torch::Tensor StackMicrokelvin(std::span<const std::span<const float>> maps, int64_t side,
+                               torch::Device device) {
   torch::Tensor stack = torch::empty({std::ssize(maps), side, side});
   auto* pixels = stack.data_ptr<float>();
   for (const std::span<const float> map : maps) {
@@ -27,20 +28,22 @@ torch::Tensor StackMicrokelvin(std::span<const std::span<const float>> maps, int
                return fraction * static_cast<float>(kCmbTemperatureK * 1e6);
              }).out;
   }
-  return stack;
+  return stack.to(device);
 }
 
-int64_t InferenceBatch(int64_t side) {
-  constexpr int64_t kPixels = 1 << 17;  // With all their views, these stay in the cache.
-  return std::max<int64_t>(1, kPixels / (side * side));
+int64_t InferenceBatch(int64_t side, torch::Device device) {
+  // With all their views, these stay in a processor's cache, or keep a GPU busy.
+  const int64_t pixels = device.is_cpu() ? 1 << 17 : 1 << 20;
+  return std::max<int64_t>(1, pixels / (side * side));
 }
 
 NetworkImpl::NetworkImpl(const Recipe& recipe, int side)
-    : summaries_(side, recipe.bands, recipe.octaves),
-      summary_mean_(register_buffer("summary_mean", torch::zeros({summaries_.Size()}))),
-      summary_std_(register_buffer("summary_std", torch::ones({summaries_.Size()}))),
+    : summaries_(register_module("summaries",
+                                 std::make_shared<Summaries>(side, recipe.bands, recipe.octaves))),
+      summary_mean_(register_buffer("summary_mean", torch::zeros({summaries_->Size()}))),
+      summary_std_(register_buffer("summary_std", torch::ones({summaries_->Size()}))),
       map_std_uk_(register_buffer("map_std_uk", torch::ones({1}))) {
-  int64_t features = summaries_.Size();
+  int64_t features = summaries_->Size();
   if (!recipe.depths.empty()) {
     const SwinShape shape{.side = side,
                           .patch = PatchPixels(recipe, side),

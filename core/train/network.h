@@ -12,10 +12,11 @@
 namespace ksztau {
 
 // Maps in ΔT/T → one tensor [maps, side, side] in µK, the unit of everything below.
-torch::Tensor StackMicrokelvin(std::span<const std::span<const float>> maps, int64_t side);
+torch::Tensor StackMicrokelvin(std::span<const std::span<const float>> maps, int64_t side,
+                               torch::Device device);
 
 // How many maps of this size to push through a Network at once when no gradient is needed.
-int64_t InferenceBatch(int64_t side);
+int64_t InferenceBatch(int64_t side, torch::Device device);
 
 // The flips and transposes of a map are exact symmetries of the simulation. The last eight views
 // also change the sign, which is nearly one.
@@ -29,7 +30,8 @@ class NetworkImpl : public torch::nn::Module {
   NetworkImpl(const Recipe& recipe, int side);
 
   bool HasSwin() const { return !swin_.is_empty(); }
-  const Summaries& summaries() const { return summaries_; }
+  const Summaries& summaries() const { return *summaries_; }
+  torch::Device device() const { return summary_mean_.device(); }
   Head& head() { return head_; }
 
   // Sets the scales of the inputs from the training maps' summaries and pixels.
@@ -42,7 +44,7 @@ class NetworkImpl : public torch::nn::Module {
                          int first_view, int view_count);
 
  private:
-  Summaries summaries_;
+  std::shared_ptr<Summaries> summaries_;
   Swin swin_{nullptr};
   Head head_{nullptr};
   torch::Tensor summary_mean_;

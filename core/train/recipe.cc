@@ -117,6 +117,12 @@ Recipe MakeRecipe(std::string_view name, const Settings& changes) {
   return recipe;
 }
 
+Recipe RecipeForMaps(std::string_view name, const Settings& changes, int side) {
+  Recipe recipe = MakeRecipe(name, changes);
+  recipe.patch = PatchPixels(recipe, side);
+  return recipe;
+}
+
 Settings SettingsOf(const Recipe& recipe) {
   Settings settings;
   ForEachSetting(recipe, [&](const char* key, const auto& field, double, double) {

@@ -44,6 +44,10 @@ inline constexpr std::string_view kDefaultRecipe = "hybrid";
 // The named recipe with `changes` made. Throws InvalidInput, naming what is wrong.
 Recipe MakeRecipe(std::string_view name, const Settings& changes);
 
+// The same, with what depends on the maps' size filled in. A model's file must give the same
+// network even if those rules change.
+Recipe RecipeForMaps(std::string_view name, const Settings& changes, int side);
+
 // Every setting, such that MakeRecipe gives `recipe` back.
 Settings SettingsOf(const Recipe& recipe);
 

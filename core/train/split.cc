@@ -22,11 +22,10 @@ int64_t Share(int64_t boxes, double fraction) {
 void RequireEnoughBoxes(int64_t boxes, const Recipe& recipe) {
   const int64_t validation = Share(boxes, recipe.validation_fraction);
   const int64_t training = boxes - validation - Share(boxes, recipe.test_fraction);
-  Require(
-      training >= kMinTrainingBoxes && validation >= kMinValidationBoxes,
-      "too few maps: {} leave {} to train on and {} to fit the error bar, where at least {} and "
-      "{} are needed",
-      boxes, training, validation, kMinTrainingBoxes, kMinValidationBoxes);
+  Require(training >= kMinTrainingBoxes && validation >= kMinValidationBoxes,
+          "too few maps: {} independent ones leave {} to train on and {} to fit the error bar, "
+          "where at least {} and {} are needed",
+          boxes, training, validation, kMinTrainingBoxes, kMinValidationBoxes);
 }
 
 Split SplitByBox(const MapSet& maps, const Recipe& recipe, uint64_t seed) {

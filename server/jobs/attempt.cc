@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <fstream>
 
-#include "server/store/files.h"
+#include "core/io/files.h"
 #include "server/store/records.h"
 
 namespace ksztau::server {

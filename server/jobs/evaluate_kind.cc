@@ -1,9 +1,9 @@
 #include "core/base/error.h"
+#include "core/io/files.h"
 #include "core/train/footprint.h"
 #include "proto/conventions.h"
 #include "server/jobs/kinds.h"
 #include "server/serving/compatibility.h"
-#include "server/store/files.h"
 #include "server/store/records.h"
 #include "server/worker/specs.h"
 
@@ -28,6 +28,8 @@ class Evaluate : public JobKind {
     const int64_t maps = model_.training_maps() + model_.validation_maps() + model_.test_maps();
     return kIdleWorkerBytes + TrainingFootprint(recipe, model_.side(), maps).memory_bytes;
   }
+
+  int64_t GpuBytes() const override { return kCudaDeviceBytes + MemoryBytes(1); }
 
   void AddInputs(worker::Assignment& assignment) const override {
     *assignment.mutable_model() = model_;
@@ -69,10 +71,9 @@ void Complete(v1::EvaluateSpec& spec, Store& store) {
   RequireCompatible(model, dataset.side(), dataset.side(), dataset.field_deg());
 }
 
-std::unique_ptr<JobKind> EvaluateKind(const v1::EvaluateSpec& spec, Store& store,
-                                      const DataFolder& folder) {
-  return std::make_unique<Evaluate>(store.GetModel(spec.model()), store.GetDataset(spec.dataset()),
-                                    folder);
+std::unique_ptr<JobKind> EvaluateKind(const v1::EvaluateSpec& spec, const JobContext& context) {
+  return std::make_unique<Evaluate>(context.store->GetModel(spec.model()),
+                                    context.store->GetDataset(spec.dataset()), *context.folder);
 }
 
 }  // namespace ksztau::server

@@ -5,11 +5,25 @@
 #include <string_view>
 #include <vector>
 
+#include "core/device/device.h"
+#include "server/jobs/machine.h"
 #include "server/store/data_folder.h"
 #include "server/store/store.h"
 #include "server/worker/protocol.pb.h"
 
 namespace ksztau::server {
+
+// What every job runs with. The store and the folder must outlive the jobs.
+struct JobContext {
+  Store* store;
+  const DataFolder* folder;
+  std::filesystem::path worker_program;
+  Resources machine;
+  Device device{};
+
+  // Beside what the server keeps there for predictions.
+  bool FitsGpu(int64_t bytes) const { return bytes + 2 * kCudaDeviceBytes <= device.memory_bytes; }
+};
 
 // How a job is cut up.
 struct Plan {
@@ -31,6 +45,8 @@ class JobKind {
   // The fewest threads worth starting a task with. The scheduler caps it at the machine's.
   virtual int Threads() const = 0;
   virtual int64_t MemoryBytes(int threads) const = 0;
+  // What a task would take of a GPU's memory. It runs there if that fits.
+  virtual int64_t GpuBytes() const = 0;
   virtual void AddInputs(worker::Assignment& /*assignment*/) const {}
 
   // Throws unless `output` is what the task should have made.
@@ -45,8 +61,6 @@ class JobKind {
 // Throws InvalidInput, or one of errors.h.
 void Complete(v1::JobSpec& spec, Store& store);
 
-// `folder` must outlive the result.
-std::unique_ptr<JobKind> KindOf(const v1::JobSpec& complete, Store& store,
-                                const DataFolder& folder);
+std::unique_ptr<JobKind> KindOf(const v1::JobSpec& complete, const JobContext& context);
 
 }  // namespace ksztau::server

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "core/io/files.h"
 #include "proto/conventions.h"
-#include "server/store/files.h"
 #include "server/store/records.h"
 
 namespace ksztau::server {
@@ -24,7 +24,7 @@ JobRun::JobRun(const JobContext& context, v1::Job job) : context_(&context), job
 }
 
 void JobRun::Load() {
-  kind_ = KindOf(job_.spec(), *context_->store, *context_->folder);
+  kind_ = KindOf(job_.spec(), *context_);
   for (const Task& task : context_->store->Tasks(job_.id())) {
     ++task_count_;
     if (task.accepted) {
@@ -40,22 +40,31 @@ void JobRun::Load() {
   }
 }
 
+std::optional<Resources> JobRun::ShareOf(const Resources& free) const {
+  const Resources& machine = context_->machine;
+  Resources share{.cores = std::min(kind_->Threads(), machine.cores),
+                  .gpus = context_->FitsGpu(kind_->GpuBytes()) ? 1 : 0};
+  if (share.cores > free.cores || share.gpus > free.gpus) return {};
+  if (share.gpus == 0) {
+    // Cores that no other task could use, for want of tasks or of memory, go to this one.
+    const int64_t side_by_side =
+        std::clamp<int64_t>(free.memory_bytes / kind_->MemoryBytes(1), 1, std::ssize(waiting_));
+    share.cores = std::max(share.cores, static_cast<int>(free.cores / side_by_side));
+  }
+  while (share.cores > 1 && kind_->MemoryBytes(share.cores) > machine.memory_bytes) --share.cores;
+  share.memory_bytes = kind_->MemoryBytes(share.cores);
+  if (share.memory_bytes > free.memory_bytes) return {};
+  return share;
+}
+
 bool JobRun::Launch(Resources& free) {
   try {
     while (!waiting_.empty()) {
-      if (free.cores < std::min(kind_->Threads(), context_->machine.cores)) return false;
-      // Cores that no other task could use, for want of tasks or of memory, go to this one.
-      const int64_t side_by_side =
-          std::clamp<int64_t>(free.memory_bytes / kind_->MemoryBytes(1), 1, std::ssize(waiting_));
-      int threads =
-          std::clamp(kind_->Threads(), static_cast<int>(free.cores / side_by_side), free.cores);
-      while (threads > 1 && kind_->MemoryBytes(threads) > context_->machine.memory_bytes) --threads;
-      const Resources share{.cores = threads, .memory_bytes = kind_->MemoryBytes(threads)};
-      if (share.memory_bytes > free.memory_bytes) return false;
-      Start(waiting_.front(), share);
+      const std::optional<Resources> share = ShareOf(free);
+      if (!share) return false;
+      Start(waiting_.front(), *share);
       waiting_.pop_front();
-      free.cores -= share.cores;
-      free.memory_bytes -= share.memory_bytes;
+      free -= *share;
     }
   } catch (const std::exception& error) {
     Fail(error.what());
@@ -77,7 +86,9 @@ void JobRun::Start(const Task& task, Resources share) {
   assignment.set_first_item(task.first_item);
   assignment.set_items(task.items);
   assignment.set_threads(share.cores);
+  assignment.set_device((share.gpus > 0 ? context_->device : Device{}).Request());
   assignment.set_data_folder(context_->folder->root().string());
+  assignment.set_checkpoint(context_->folder->Checkpoint(job_.id(), task.number).string());
   kind_->AddInputs(assignment);
   const AttemptFolder folder{.root = context_->folder->Attempt(job_.id(), task.number)};
   running_.push_back(
@@ -166,13 +177,8 @@ void JobRun::End(v1::JobState state, const v1::JobResult* result) {
 
 bool JobRun::Ended() const { return IsFinal(job_.state()); }
 
-Resources JobRun::InUse() const {
-  Resources sum;
-  for (const Running& running : running_) {
-    sum.cores += running.share.cores;
-    sum.memory_bytes += running.share.memory_bytes;
-  }
-  return sum;
+void JobRun::Occupy(Resources& free) const {
+  for (const Running& running : running_) free -= running.share;
 }
 
 v1::Job JobRun::Snapshot() const {

@@ -7,17 +7,8 @@
 
 #include "server/jobs/attempt.h"
 #include "server/jobs/job_kind.h"
-#include "server/jobs/machine.h"
 
 namespace ksztau::server {
-
-// What every job runs with. The store and the folder must outlive the jobs.
-struct JobContext {
-  Store* store;
-  const DataFolder* folder;
-  std::filesystem::path worker_program;
-  Resources machine;
-};
 
 // Takes one unfinished job to its end, from whichever of its tasks are already accepted. If it is
 // destroyed before that, its workers die and the stored job is left to be resumed. Not thread-safe.
@@ -35,7 +26,8 @@ class JobRun {
   void Cancel();
 
   bool Ended() const;
-  Resources InUse() const;
+  // Takes the shares of its running tasks from `free`.
+  void Occupy(Resources& free) const;
   // With its progress at this moment.
   v1::Job Snapshot() const;
 
@@ -48,6 +40,8 @@ class JobRun {
   };
 
   void Load();
+  // What the next task should get, or nothing if it must wait.
+  std::optional<Resources> ShareOf(const Resources& free) const;
   void MarkRunning();
   void Start(const Task& task, Resources share);
   // Returns whether the attempt is over.

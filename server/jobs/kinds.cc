@@ -33,11 +33,10 @@ void Complete(v1::JobSpec& spec, Store& store) {
   }
 }
 
-std::unique_ptr<JobKind> KindOf(const v1::JobSpec& complete, Store& store,
-                                const DataFolder& folder) {
-  if (complete.has_simulate()) return SimulateKind(complete.simulate(), folder);
-  if (complete.has_train()) return TrainKind(complete.train(), store, folder);
-  return EvaluateKind(complete.evaluate(), store, folder);
+std::unique_ptr<JobKind> KindOf(const v1::JobSpec& complete, const JobContext& context) {
+  if (complete.has_simulate()) return SimulateKind(complete.simulate(), context);
+  if (complete.has_train()) return TrainKind(complete.train(), context);
+  return EvaluateKind(complete.evaluate(), context);
 }
 
 }  // namespace ksztau::server

@@ -17,10 +17,8 @@ void Complete(v1::SimulateSpec& spec, Store& store);
 void Complete(v1::TrainSpec& spec, Store& store);
 void Complete(v1::EvaluateSpec& spec, Store& store);
 
-std::unique_ptr<JobKind> SimulateKind(const v1::SimulateSpec& spec, const DataFolder& folder);
-std::unique_ptr<JobKind> TrainKind(const v1::TrainSpec& spec, Store& store,
-                                   const DataFolder& folder);
-std::unique_ptr<JobKind> EvaluateKind(const v1::EvaluateSpec& spec, Store& store,
-                                      const DataFolder& folder);
+std::unique_ptr<JobKind> SimulateKind(const v1::SimulateSpec& spec, const JobContext& context);
+std::unique_ptr<JobKind> TrainKind(const v1::TrainSpec& spec, const JobContext& context);
+std::unique_ptr<JobKind> EvaluateKind(const v1::EvaluateSpec& spec, const JobContext& context);
 
 }  // namespace ksztau::server

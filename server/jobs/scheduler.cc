@@ -23,6 +23,7 @@ void RequireRoom(const char* what, int64_t needed, int64_t available) {
 }  // namespace
 
 Scheduler::Scheduler(JobContext context) : context_(std::move(context)) {
+  context_.machine.gpus = context_.device.IsGpu() ? 1 : 0;
   std::filesystem::remove_all(context_.folder->Attempts());
   for (const v1::Job& job : context_.store->UnfinishedJobs()) Activate(job);
   thread_ = std::jthread([this](const std::stop_token& stop) { Run(stop); });
@@ -32,7 +33,7 @@ Submission Scheduler::Submit(v1::JobSpec spec, bool dry_run) {
   // Held throughout, so that two jobs cannot claim one name.
   const std::scoped_lock lock(mutex_);
   Complete(spec, *context_.store);
-  const std::unique_ptr<JobKind> kind = KindOf(spec, *context_.store, *context_.folder);
+  const std::unique_ptr<JobKind> kind = KindOf(spec, context_);
   RequireRoom("memory", kind->MemoryBytes(1), machine().memory_bytes);
   const Plan plan = kind->MakePlan();
   RequireRoom("disk", plan.disk_bytes, context_.folder->FreeBytes());
@@ -42,6 +43,8 @@ Submission Scheduler::Submit(v1::JobSpec spec, bool dry_run) {
       kind->MemoryBytes(std::min(kind->Threads(), machine().cores)));
   submission.estimate.set_disk_bytes(plan.disk_bytes);
   submission.estimate.set_tasks(std::ssize(plan.tasks));
+  submission.estimate.set_device((context_.FitsGpu(kind->GpuBytes()) ? device() : Device{}).name);
+  if (device().IsGpu()) submission.estimate.set_gpu_memory_bytes(kind->GpuBytes());
   v1::Job& job = submission.job;
   *job.mutable_spec() = std::move(spec);
   job.mutable_progress()->set_total(plan.tasks.back().first_item + plan.tasks.back().items);
@@ -129,9 +132,7 @@ void Scheduler::Step() {
   for (auto entry = active_.begin(); entry != active_.end();) {
     JobRun& run = entry->second;
     run.Collect();
-    const Resources used = run.InUse();
-    free.cores -= used.cores;
-    free.memory_bytes -= used.memory_bytes;
+    run.Occupy(free);
     if (run.Ended()) {
       entry = active_.erase(entry);
       changed_.notify_all();

@@ -15,8 +15,8 @@ struct Submission {
   v1::Estimate estimate;
 };
 
-// Runs jobs in the order of their submission, as far as cores and memory allow. It starts with the
-// jobs that an earlier server left unfinished. Thread-safe.
+// Runs jobs in the order of their submission, as far as cores, memory and the GPU allow. It starts
+// with the jobs that an earlier server left unfinished. Thread-safe.
 class Scheduler {
  public:
   explicit Scheduler(JobContext context);
@@ -33,6 +33,7 @@ class Scheduler {
   v1::Job Await(int64_t id, std::chrono::milliseconds patience);
 
   const Resources& machine() const { return context_.machine; }
+  const Device& device() const { return context_.device; }
 
  private:
   void Activate(const v1::Job& job);

@@ -5,19 +5,20 @@
 #include <set>
 
 #include "core/base/numeric.h"
+#include "core/io/files.h"
 #include "core/io/shard.h"
+#include "core/io/sharding.h"
 #include "core/sim/cpu/layout.h"
+#include "core/sim/simulator.h"
+#include "core/sim/tensor/layout.h"
 #include "proto/conventions.h"
 #include "server/jobs/kinds.h"
-#include "server/store/files.h"
 #include "server/store/records.h"
 #include "server/worker/specs.h"
 
 namespace ksztau::server {
 namespace {
 
-// Some seconds of work: long beside a worker's start, and little to lose in a crash.
-constexpr int64_t kCellsPerTask = int64_t{1} << 28;
 // Smaller shares scale worse than separate tasks do.
 constexpr int64_t kCellsPerThread = int64_t{1} << 24;
 constexpr int kManifestVersion = 1;
@@ -30,29 +31,42 @@ uint64_t DrawSeed() {
 
 class Simulate : public JobKind {
  public:
-  Simulate(const v1::SimulateSpec& request, const DataFolder& folder)
-      : request_(request), spec_(ToCore(request)), folder_(&folder) {}
+  Simulate(const v1::SimulateSpec& request, const JobContext& context)
+      : request_(request),
+        spec_(ToCore(request)),
+        folder_(context.folder),
+        gpu_bytes_(GpuSimulatorBytes(spec_.box, 1)),
+        uses_gpu_(context.FitsGpu(gpu_bytes_)),
+        shards_(CutIntoShards(spec_, uses_gpu_)) {
+    // Sharing a pass only saves time, so it must not crowd the rest of the machine.
+    const int64_t memory_for_sharing = context.machine.memory_bytes / 4 * 3;
+    maps_per_pass_ = MapsPerPass(spec_.maps_per_box, [&](int maps) {
+      return uses_gpu_ ? context.FitsGpu(GpuSimulatorBytes(spec_.box, maps))
+                       : HostBytes(std::min(Threads(), context.machine.cores), maps) <=
+                             memory_for_sharing;
+    });
+    if (uses_gpu_) gpu_bytes_ = GpuSimulatorBytes(spec_.box, maps_per_pass_);
+  }
 
   Plan MakePlan() const override {
-    const int64_t maps_per_task = std::max<int64_t>(1, kCellsPerTask / grid().Cells());
-    const int64_t tasks = CeilDiv(spec_.count, maps_per_task);
     Plan plan{.tasks = {},
               .unit = "maps",
               .disk_bytes = spec_.count * ShardWriter::BytesPerMap(grid().n_side)};
-    for (int64_t i = 0; i < tasks; ++i) {
-      const int64_t first = spec_.count * i / tasks;
-      plan.tasks.push_back(
-          {.number = i, .first_item = first, .items = spec_.count * (i + 1) / tasks - first});
+    for (const auto& [first, count] : shards_) {
+      plan.tasks.push_back({.number = std::ssize(plan.tasks), .first_item = first, .items = count});
     }
     return plan;
   }
 
   int Threads() const override {
-    return static_cast<int>(CeilDiv(grid().Cells(), kCellsPerThread));
+    return uses_gpu_ ? 1 : static_cast<int>(CeilDiv(grid().Cells(), kCellsPerThread));
   }
 
-  int64_t MemoryBytes(int threads) const override {
-    return kIdleWorkerBytes + CpuSimulatorPeakBytes(grid(), threads);
+  int64_t MemoryBytes(int threads) const override { return HostBytes(threads, maps_per_pass_); }
+  int64_t GpuBytes() const override { return gpu_bytes_; }
+
+  void AddInputs(worker::Assignment& assignment) const override {
+    assignment.set_maps_per_pass(maps_per_pass_);
   }
 
   void Check(const Task& task, const std::filesystem::path& output) const override {
@@ -71,9 +85,11 @@ class Simulate : public JobKind {
     v1::Dataset& dataset = *result.mutable_dataset() = Describe();
     Range tau{.low = 1e300, .high = 0};
     std::set<std::string> code_versions;
+    std::set<std::string> devices;
     for (const std::filesystem::path& shard : folder_->Shards(job_id, tasks)) {
       const MapSet maps({&shard, 1});
-      code_versions.insert(maps.code_version());
+      code_versions.insert(maps.maker().code_version);
+      devices.insert(maps.maker().device);
       for (int64_t i = 0; i < maps.size(); ++i) {
         tau = {.low = std::min(tau.low, maps[i].tau), .high = std::max(tau.high, maps[i].tau)};
       }
@@ -81,6 +97,7 @@ class Simulate : public JobKind {
     }
     *dataset.mutable_tau() = MakeRange(tau.low, tau.high);
     dataset.set_code_version(fmt::to_string(fmt::join(code_versions, ", ")));
+    dataset.set_device(fmt::to_string(fmt::join(devices, ", ")));
     dataset.set_shards(static_cast<int>(tasks));
     dataset.set_job_id(job_id);
     // With this, the folder can be understood without the database.
@@ -92,6 +109,11 @@ class Simulate : public JobKind {
 
  private:
   const Grid& grid() const { return spec_.box.grid; }
+
+  int64_t HostBytes(int threads, int maps_per_pass) const {
+    return kIdleWorkerBytes + shards_.front().count * ShardWriter::BytesPerMap(grid().n_side) +
+           (uses_gpu_ ? kCudaHostBytes : CpuSimulatorPeakBytes(grid(), threads, maps_per_pass));
+  }
 
   v1::Dataset Describe() const {
     v1::Dataset dataset;
@@ -108,6 +130,10 @@ class Simulate : public JobKind {
   v1::SimulateSpec request_;
   DatasetSpec spec_;
   const DataFolder* folder_;
+  int64_t gpu_bytes_;
+  bool uses_gpu_;
+  std::vector<MapRun> shards_;
+  int maps_per_pass_ = 1;
 };
 
 }  // namespace
@@ -121,8 +147,8 @@ void Complete(v1::SimulateSpec& spec, Store& store) {
   store.RequireNewDatasetName(spec.name());
 }
 
-std::unique_ptr<JobKind> SimulateKind(const v1::SimulateSpec& spec, const DataFolder& folder) {
-  return std::make_unique<Simulate>(spec, folder);
+std::unique_ptr<JobKind> SimulateKind(const v1::SimulateSpec& spec, const JobContext& context) {
+  return std::make_unique<Simulate>(spec, context);
 }
 
 }  // namespace ksztau::server

@@ -30,6 +30,8 @@ class Train : public JobKind {
     return kIdleWorkerBytes + footprint_.memory_bytes;
   }
 
+  int64_t GpuBytes() const override { return kCudaDeviceBytes + footprint_.memory_bytes; }
+
   void AddInputs(worker::Assignment& assignment) const override {
     *assignment.mutable_dataset() = dataset_;
   }
@@ -44,6 +46,7 @@ class Train : public JobKind {
 
   v1::JobResult Finish(int64_t job_id, int64_t /*tasks*/) const override {
     const ModelCard card = Model::LoadCard(folder_->Model(job_id));
+    std::filesystem::remove(folder_->Checkpoint(job_id, 0));
     v1::JobResult result;
     v1::Model& model = *result.mutable_model();
     model.set_name(request_.name());
@@ -83,18 +86,17 @@ class Train : public JobKind {
 void Complete(v1::TrainSpec& spec, Store& store) {
   RequireValidName(spec.name());
   if (spec.recipe().empty()) spec.set_recipe(kDefaultRecipe);
-  Recipe recipe = MakeRecipe(spec.recipe(), SettingsIn(spec));
+  MakeRecipe(spec.recipe(), SettingsIn(spec));  // Its mistakes come first.
   const v1::Dataset dataset = store.GetDataset(spec.dataset());
-  RequireEnoughBoxes(dataset.count(), recipe);
+  const Recipe recipe = RecipeForMaps(spec.recipe(), SettingsIn(spec), dataset.side());
+  RequireEnoughBoxes(ToCore(dataset.simulation()).Boxes(), recipe);
   // Models of one dataset then share their split, so their test scores can be compared.
   if (!spec.has_seed()) spec.set_seed(dataset.simulation().seed());
-  recipe.patch = PatchPixels(recipe, dataset.side());
   for (const auto& [key, value] : SettingsOf(recipe)) (*spec.mutable_settings())[key] = value;
 }
 
-std::unique_ptr<JobKind> TrainKind(const v1::TrainSpec& spec, Store& store,
-                                   const DataFolder& folder) {
-  return std::make_unique<Train>(spec, store.GetDataset(spec.dataset()), folder);
+std::unique_ptr<JobKind> TrainKind(const v1::TrainSpec& spec, const JobContext& context) {
+  return std::make_unique<Train>(spec, context.store->GetDataset(spec.dataset()), *context.folder);
 }
 
 }  // namespace ksztau::server

@@ -11,8 +11,8 @@
 #include <memory>
 #include <stdexcept>
 
+#include "core/io/files.h"
 #include "proto/connection.h"
-#include "server/store/files.h"
 
 namespace ksztau::server {
 namespace {

@@ -3,11 +3,11 @@
 #include <limits>
 
 #include "core/base/error.h"
-#include "core/io/shard.h"
+#include "core/base/version.h"
 #include "proto/conventions.h"
 #include "server/rpc/status.h"
+#include "server/serving/dataset_reader.h"
 #include "server/serving/predict.h"
-#include "server/version.h"
 
 namespace ksztau::server {
 namespace {
@@ -15,45 +15,11 @@ namespace {
 constexpr int kDefaultListLimit = 50;
 constexpr int kMaxListLimit = 1000;
 constexpr std::chrono::milliseconds kWatchInterval{100};
-constexpr size_t kBytesPerMessage = 1 << 20;
 
 template <typename Message>
 void Assign(google::protobuf::RepeatedPtrField<Message>* field,
             const std::vector<Message>& messages) {
   field->Assign(messages.begin(), messages.end());
-}
-
-v1::MapRecord ToApi(const StoredMap& map) {
-  v1::MapRecord record;
-  record.set_ksz(map.ksz.data(), map.ksz.size_bytes());
-  record.set_tau(map.tau);
-  record.set_seed(map.spec.seed);
-  record.set_zbar(map.spec.reionization.zbar);
-  record.set_alpha(map.spec.reionization.alpha);
-  record.set_k0(map.spec.reionization.k0_h_mpc);
-  record.set_b0(map.spec.reionization.b0);
-  record.set_zre_std(map.zre_std);
-  record.set_density_std(map.density_std);
-  record.mutable_ionized_by_volume()->Assign(map.ionized_by_volume.begin(),
-                                             map.ionized_by_volume.end());
-  record.mutable_ionized_by_mass()->Assign(map.ionized_by_mass.begin(), map.ionized_by_mass.end());
-  return record;
-}
-
-// Returns whether the client is still there.
-bool SendShard(const std::filesystem::path& shard,
-               grpc::ServerWriter<v1::ReadDatasetResponse>& writer) {
-  const MapSet maps({&shard, 1});
-  const std::span<const double> redshifts = maps.history_redshifts();
-  for (int64_t next = 0; next < maps.size();) {
-    v1::ReadDatasetResponse message;
-    message.mutable_history_redshifts()->Assign(redshifts.begin(), redshifts.end());
-    for (size_t bytes = 0; next < maps.size() && bytes < kBytesPerMessage; ++next) {
-      bytes += (*message.add_maps() = ToApi(maps[next])).ByteSizeLong();
-    }
-    if (!writer.Write(message)) return false;
-  }
-  return true;
 }
 
 }  // namespace
@@ -68,6 +34,8 @@ Status Service::GetStatus(Context* /*context*/, const v1::GetStatusRequest* /*re
     *response->mutable_started() = started_;
     response->set_cores(scheduler_->machine().cores);
     response->set_memory_bytes(scheduler_->machine().memory_bytes);
+    response->set_device(scheduler_->device().name);
+    response->set_gpu_memory_bytes(scheduler_->device().memory_bytes);
     response->set_free_disk_bytes(folder_->FreeBytes());
     response->set_queued_jobs(counts.queued_jobs);
     response->set_running_jobs(counts.running_jobs);
@@ -146,10 +114,8 @@ Status Service::ListDatasets(Context* /*context*/, const v1::ListDatasetsRequest
 Status Service::ReadDataset(Context* /*context*/, const v1::ReadDatasetRequest* request,
                             grpc::ServerWriter<v1::ReadDatasetResponse>* writer) {
   return Guarded([&] {
-    for (const std::filesystem::path& shard :
-         folder_->Shards(store_->GetDataset(request->name()))) {
-      if (!SendShard(shard, *writer)) return;
-    }
+    ReadMaps(*request, store_->GetDataset(request->name()), *folder_, *predictor_,
+             [&](const v1::ReadDatasetResponse& message) { return writer->Write(message); });
   });
 }
 

@@ -83,8 +83,7 @@ v1::PredictResponse AnswerPrediction(const v1::PredictRequest& request, const v1
   *response.mutable_prior() = model.prior();
   response.set_tau_convention(model.tau_convention());
   int64_t index = request.first_index();
-  for (const Prediction& found :
-       predictor.With(file, [&](const Model& resident) { return resident.Predict(maps); })) {
+  for (const Prediction& found : predictor.Predict(file, maps)) {
     v1::Prediction& prediction = *response.add_predictions() = ToApi(found, request.force());
     prediction.set_index(index++);
   }

@@ -12,26 +12,31 @@ constexpr size_t kMaxResidentModels = 8;
 
 }  // namespace
 
-Predictor::Predictor(int tensor_threads)
-    : thread_([this, tensor_threads](const std::stop_token& stop) {
+Predictor::Predictor(int tensor_threads, Device device)
+    : device_(std::move(device)), thread_([this, tensor_threads](const std::stop_token& stop) {
         SetTensorThreads(tensor_threads);
         Serve(stop);
       }) {}
 
-std::vector<Prediction> Predictor::With(
-    const std::filesystem::path& file,
-    const std::function<std::vector<Prediction>(const Model&)>& use) {
-  Work work([&] { return use(Resident(file)); });
-  std::future<std::vector<Prediction>> result = work.get_future();
+void Predictor::Run(const std::function<void()>& work) {
+  Work task(work);
+  std::future<void> done = task.get_future();
   {
     const std::scoped_lock lock(mutex_);
     if (queue_.size() >= kMaxWaiting) {
       throw Exhausted("too many predictions are waiting; try again shortly");
     }
-    queue_.push_back(std::move(work));
+    queue_.push_back(std::move(task));
   }
   arrived_.notify_one();
-  return result.get();
+  done.get();
+}
+
+std::vector<Prediction> Predictor::Predict(const std::filesystem::path& file,
+                                           std::span<const std::span<const float>> maps) {
+  std::vector<Prediction> predictions;
+  Run([&] { predictions = Resident(file).Predict(maps); });
+  return predictions;
 }
 
 void Predictor::Serve(const std::stop_token& stop) {
@@ -51,7 +56,7 @@ const Model& Predictor::Resident(const std::filesystem::path& file) {
   if (found != resident_.end()) {
     resident_.splice(resident_.begin(), resident_, found);
   } else {
-    resident_.emplace_front(file, Model::Load(file));
+    resident_.emplace_front(file, Model::Load(file, device_));
     if (resident_.size() > kMaxResidentModels) resident_.pop_back();
   }
   return resident_.front().second;

@@ -76,6 +76,10 @@ Path DataFolder::Model(int64_t job_id) const {
   return root_ / kModels / fmt::format("{}/model.safetensors", job_id);
 }
 
+Path DataFolder::Checkpoint(int64_t job_id, int64_t task) const {
+  return Model(job_id).replace_filename(fmt::format("checkpoint-{}.safetensors", task));
+}
+
 Path DataFolder::Evaluation(int64_t job_id) const {
   return root_ / kEvaluations / fmt::format("{}/evaluation.json", job_id);
 }

@@ -38,6 +38,7 @@ class DataFolder {
   std::vector<Path> Shards(const v1::Dataset& dataset) const;
   Path Manifest(int64_t job_id) const;
   Path Model(int64_t job_id) const;
+  Path Checkpoint(int64_t job_id, int64_t task) const;
   Path Evaluation(int64_t job_id) const;
 
   // Scratch space of running tasks. Nothing in it outlasts the server.

@@ -9,11 +9,11 @@
 #include <fstream>
 #include <string>
 
+#include "core/base/version.h"
+#include "core/io/files.h"
 #include "core/sim/cpu/line_fft.h"
 #include "server/store/data_folder.h"
-#include "server/store/files.h"
 #include "server/store/records.h"
-#include "server/version.h"
 #include "server/worker/tasks.h"
 
 namespace ksztau::server {
@@ -56,7 +56,7 @@ int Work(const AttemptFolder& attempt, const std::string& server_pid) {
 int main(int argc, char** argv) {
   namespace server = ksztau::server;
   if (argc == 2 && std::string_view(argv[1]) == "--version") {
-    fmt::println("ksztau-worker {}\nFFTW: {}", server::CodeVersion(), ksztau::FftwLibraryPath());
+    fmt::println("ksztau-worker {}\nFFTW: {}", ksztau::CodeVersion(), ksztau::FftwLibraryPath());
     return 0;
   }
   if (argc != 3) {

@@ -62,6 +62,7 @@ DatasetSpec ToCore(const v1::SimulateSpec& request) {
   if (request.has_k0()) spec.prior.k0_h_mpc = ToCore(request.k0());
   if (request.has_b0()) spec.prior.b0 = request.b0();
   if (request.has_count()) spec.count = request.count();
+  if (request.has_maps_per_box()) spec.maps_per_box = request.maps_per_box();
   spec.seed = request.seed();
   if (request.has_redshift()) {
     spec.box.z_near = request.redshift().low();
@@ -87,6 +88,7 @@ void FillIn(const DatasetSpec& spec, v1::SimulateSpec& request) {
   *request.mutable_k0() = ToApi(spec.prior.k0_h_mpc);
   request.set_b0(spec.prior.b0);
   request.set_count(spec.count);
+  request.set_maps_per_box(spec.maps_per_box);
   request.set_seed(spec.seed);
   *request.mutable_redshift() = MakeRange(spec.box.z_near, spec.box.z_far);
   if (request.tau_convention() == v1::TAU_CONVENTION_UNSPECIFIED) {

@@ -7,33 +7,18 @@
 #include <sys/resource.h>
 
 #include <algorithm>
-#include <chrono>
-#include <numeric>
 #include <string>
 
+#include "core/base/timing.h"
 #include "core/sim/cpu/simulator.h"
 
 namespace ksztau {
 namespace {
 
-// The median of at least three runs and about three seconds.
-double Seconds(const std::function<void()>& work) {
-  using Clock = std::chrono::steady_clock;
-  std::vector<double> times;
-  while (times.size() < 3 || std::reduce(times.begin(), times.end()) < 3) {
-    const Clock::time_point start = Clock::now();
-    work();
-    times.push_back(std::chrono::duration<double>(Clock::now() - start).count());
-  }
-  std::ranges::sort(times);
-  return times[times.size() / 2];
-}
-
 double MapSeconds(const Grid& grid, int threads) {
   CpuSimulator simulator({.grid = grid, .geometry = Geometry::kSky, .cosmology = {}}, threads);
-  MapSpec map{.seed = 0,
-              .reionization = {.zbar = 8, .alpha = 0.5, .k0_h_mpc = 1.05, .b0 = Prior{}.b0}};
-  return Seconds([&] {
+  MapSpec map{.seed = 0, .reionization = kTypicalReionization};
+  return MedianSeconds([&] {
     ++map.seed;
     simulator.Simulate(map);
   });
@@ -47,7 +32,7 @@ double TransformSeconds(int n, int threads) {
   fftwf_plan plan =
       fftwf_plan_dft_r2c_3d(n, n, n, cube, reinterpret_cast<fftwf_complex*>(cube), FFTW_MEASURE);
   std::fill_n(cube, floats, 0.0F);
-  const double seconds = Seconds([&] { fftwf_execute(plan); });
+  const double seconds = MedianSeconds([&] { fftwf_execute(plan); });
   fftwf_destroy_plan(plan);
   fftwf_free(cube);
   // The simulator must get the plans that it has in a worker.
@@ -69,7 +54,7 @@ void PrintRow(int n, int threads) {
   const double transform = TransformSeconds(n, threads);
   fmt::println("{:4} {:8.3f} {:8.1f} {:9.4f} {:11.1f} {:11.2f} {:15.2f}", n, map,
                1e9 * map / static_cast<double>(grid.Cells()), transform, map / transform, peak,
-               static_cast<double>(CpuSimulatorPeakBytes(grid, threads)) / (1 << 30));
+               static_cast<double>(CpuSimulatorPeakBytes(grid, threads, 1)) / (1 << 30));
   std::fflush(stdout);
 }
 

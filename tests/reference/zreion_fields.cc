@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <string>
 
+#include "core/sim/cpu/particles.h"
 #include "core/sim/cpu/zreion.h"
 #include "core/sim/filters.h"
 #include "tests/core/sim/fields.h"
@@ -13,20 +14,18 @@ namespace ksztau {
 namespace {
 
 void WriteFields(const Grid& grid, const Reionization& reionization) {
-  const Cosmology cosmology;
-  const RadialTable amplitude = DensityAmplitude(grid, LinearPower::Planck2018(cosmology.sigma8));
+  const BoxSpec box{.grid = grid};
+  const RadialTable amplitude = DensityAmplitude(grid, box.Power());
   Workspace workspace(grid, 1);
-  const Cube density =
-      MoveAndDeposit(workspace,
-                     SolveSecondOrderLpt(workspace, GaussianField(workspace, amplitude, 1)),
-                     cosmology.Displacement(reionization.zbar), LightCone{}, Geometry::kSky)
-          .density;
+  const Deposits deposits = MoveAndDeposit(
+      workspace, SolveSecondOrderLpt(workspace, GaussianField(workspace, amplitude, 1)),
+      std::array{DisplacementCells(box, reionization.zbar)}, {});
+  const Cube& density = deposits.densities[0];
   std::vector<float> delta_m(grid.Cells());
-  std::vector<float> z_re = Values(workspace, RedshiftContrast(workspace, density, reionization));
+  std::vector<float> z_re =
+      Values(workspace, RedshiftContrast(workspace, density, ReionizationBias(grid, reionization)));
   ForEachNode(grid, [&](int64_t i, int x, int y, int z) {
-    delta_m[i] = static_cast<float>(density[z].counts()[y * workspace.layout().row_stride + x]) /
-                     kCountsPerParticle -
-                 1;
+    delta_m[i] = DensityContrast(density[z].counts()[y * workspace.layout().row_stride + x]);
     z_re[i] = ReionizationRedshift(static_cast<float>(reionization.zbar), z_re[i]);
   });
   for (const auto* field : {&delta_m, &z_re}) {

@@ -29,7 +29,7 @@ inline MapSet ToyMaps(const std::filesystem::path& shard, int count, uint64_t se
   Random random(seed, RandomStream::kModes);
   ShardWriter writer(kToySide);
   for (int i = 0; i < count; ++i) writer.Add(ToyMap((seed << 32) + i / maps_per_box, random));
-  writer.Write(shard, "test");
+  writer.Write(shard, {"test"});
   return MapSet({&shard, 1});
 }
 

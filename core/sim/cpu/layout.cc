@@ -22,11 +22,22 @@ size_t PlaneLayout::Bytes() const {
                    sizeof(float) * (n + 2) * row_stride});
 }
 
-int64_t CpuSimulatorPeakBytes(const Grid& grid, int threads) {
+int DepositSlabs(const Grid& grid, int threads) {
+  // More slabs balance the threads better, but each must also hold the planes around it.
+  constexpr int kSlabsPerThread = 4;
+  constexpr int kMinSlabPlanes = 8;
+  return std::clamp(kSlabsPerThread * (threads - 1), 1, grid.n_los / kMinSlabPlanes);
+}
+
+int64_t CpuSimulatorPeakBytes(const Grid& grid, int threads, int maps_per_pass) {
   // A thread holds six fields of its plane, and the planes that its first particles reach.
-  constexpr int64_t kPlanesPerThread = 24;
-  constexpr int64_t kCubes = 4;
-  return (kCubes * grid.n_los + kPlanesPerThread * threads) *
+  constexpr int kPlanesPerThread = 24;
+  constexpr int kPlanesAroundASlab = 5;
+  const int potentials = 4 * grid.n_los;
+  const int deposits = maps_per_pass + 1;
+  const int depositing = deposits * (grid.n_los + kPlanesAroundASlab * DepositSlabs(grid, threads));
+  const int reionizing = (deposits + 1) * grid.n_los;
+  return (std::max({potentials, depositing, reionizing}) + kPlanesPerThread * threads) *
          static_cast<int64_t>(PlaneLayout(grid.n_side).Bytes());
 }
 

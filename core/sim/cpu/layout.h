@@ -33,6 +33,9 @@ struct PlaneLayout {
   int row_stride;
 };
 
-int64_t CpuSimulatorPeakBytes(const Grid& grid, int threads);
+// Into how many slabs of planes the particles are shared out.
+int DepositSlabs(const Grid& grid, int threads);
+
+int64_t CpuSimulatorPeakBytes(const Grid& grid, int threads, int maps_per_pass);
 
 }  // namespace ksztau

@@ -14,8 +14,7 @@ KSZTAU_VECTORISED void InvertLaplacian(float scale, float k_across_squared, cons
                                        Complex* modes, int n) {
 #pragma omp simd
   for (int i = 0; i < n; ++i) {
-    const float k_squared = k_across_squared + kz[i] * kz[i];
-    const float factor = k_squared > 0 ? -scale / k_squared : 0;
+    const float factor = scale * InverseLaplacian(k_across_squared + kz[i] * kz[i]);
     modes[i].re *= factor;
     modes[i].im *= factor;
   }

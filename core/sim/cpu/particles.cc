@@ -1,6 +1,5 @@
 #include "core/sim/cpu/particles.h"
 
-#include <algorithm>
 #include <array>
 
 #include "core/sim/cpu/deposit.h"
@@ -10,126 +9,140 @@
 namespace ksztau {
 namespace {
 
-// More slabs balance the threads better, but each must also hold the planes around it.
-constexpr int kSlabsPerThread = 4;
-constexpr int kMinSlabPlanes = 8;
+// One plane of a Potential.
+struct PotentialPlane {
+  Plane phi;
+  Plane phi_z;
 
-// Weights of two fields.
-struct Mix {
-  float a;
-  float b;
+  std::array<PlaneDerivative, 3> Gradient() const {
+    return {{{.plane = &phi, .x = 1}, {.plane = &phi, .y = 1}, {.plane = &phi_z}}};
+  }
 };
 
-// Outside the light cone only the snapshot's displacement s = (D₁ψ₁ + D₂ψ₂)/cell is needed, so
-// that is what is transformed. This writes any other G₁ψ₁ + G₂ψ₂ in terms of s and ψ₂.
-Mix InTermsOfSnapshot(Growth wanted, Growth snapshot, double cell_mpc_h, double unit) {
-  const double ratio = wanted.first / snapshot.first;
-  return {.a = static_cast<float>(ratio * cell_mpc_h / unit),
-          .b = static_cast<float>((wanted.second - ratio * snapshot.second) / unit)};
+PotentialPlane TakePlane(Potential& potential, int z) {
+  return {.phi = std::move(potential.phi[z]), .phi_z = std::move(potential.phi_z[z])};
 }
 
-KSZTAU_VECTORISED void MixInto(Mix mix, float* a, const float* b, ptrdiff_t n) {
+KSZTAU_VECTORISED void Combine(Motion motion, const float* first, const float* second, float* out,
+                               ptrdiff_t n) {
 #pragma omp simd
-  for (ptrdiff_t i = 0; i < n; ++i) a[i] = mix.a * a[i] + mix.b * b[i];
+  for (ptrdiff_t i = 0; i < n; ++i) out[i] = motion(first[i], second[i]);
 }
 
-struct ConeMotion {
-  Mix displacement_cells;
-  Mix velocity_counts;
-  float radians_per_cell;  // Zero keeps the velocity along the box's axis.
-  float start_cells;       // Of the first particle, from θ = 0.
-};
-
-// `rows` holds s and ψ₂ by axis. Turns s into the displacement on the light cone.
-KSZTAU_VECTORISED void MoveOntoCone(const ConeMotion& motion, int y, std::span<float* const> rows,
-                                    float* velocity, int n) {
-  const auto [d, v, radians_per_cell, start] = motion;
-  float* sx = rows[0];
-  float* sy = rows[1];
-  float* sz = rows[2];
-  const float* px = rows[3];
-  const float* py = rows[4];
-  const float* pz = rows[5];
+// `gradients` holds the rows of ∇φ₁ and ∇φ₂. `out` gets four rows: dx, dy, dz and counts.
+KSZTAU_VECTORISED void MoveOntoCone(ConeMotion motion, int y, std::span<float* const> gradients,
+                                    float* out, ptrdiff_t n) {
+  const float* x1 = gradients[0];
+  const float* y1 = gradients[1];
+  const float* z1 = gradients[2];
+  const float* x2 = gradients[3];
+  const float* y2 = gradients[4];
+  const float* z2 = gradients[5];
+  const int count = static_cast<int>(n);
 #pragma GCC ivdep
-  for (int x = 0; x < n; ++x) {
-    const float vx = v.a * sx[x] + v.b * px[x];
-    const float vy = v.a * sy[x] + v.b * py[x];
-    const float vz = v.a * sz[x] + v.b * pz[x];
-    sx[x] = d.a * sx[x] + d.b * px[x];
-    sy[x] = d.a * sy[x] + d.b * py[x];
-    sz[x] = d.a * sz[x] + d.b * pz[x];
-    velocity[x] =
-        SightlineVelocity(vx, vy, vz, (start + static_cast<float>(x) + sx[x]) * radians_per_cell,
-                          (start + static_cast<float>(y) + sy[x]) * radians_per_cell);
+  for (int x = 0; x < count; ++x) {
+    const Particle particle = MomentumOnCone(motion, x, y, {.x = x1[x], .y = y1[x], .z = z1[x]},
+                                             {.x = x2[x], .y = y2[x], .z = z2[x]});
+    out[x] = particle.dx;
+    out[n + x] = particle.dy;
+    out[2 * n + x] = particle.dz;
+    out[3 * n + x] = particle.counts;
   }
 }
 
-ConeMotion MotionOf(const ConePlane& plane, Growth snapshot, const Grid& grid, Geometry geometry) {
-  const double cell = grid.CellMpcH();
-  return {
-      .displacement_cells = InTermsOfSnapshot(plane.displacement, snapshot, cell, cell),
-      .velocity_counts = InTermsOfSnapshot(plane.velocity_km_s, snapshot, cell, 1 / kCountsPerKmS),
-      .radians_per_cell =
-          geometry == Geometry::kSky ? static_cast<float>(cell / plane.distance_mpc_h) : 0,
-      .start_cells = static_cast<float>(0.5 - grid.CentreNode())};
-}
+// Moves the particles of one slab of planes.
+class Slab {
+ public:
+  Slab(Workspace& workspace, std::span<const Motion> snapshots)
+      : workspace_(&workspace),
+        snapshots_(snapshots),
+        n_(workspace.grid().n_side),
+        masses_(n_, kCountsPerParticle),
+        moved_(4 * n_) {
+    for (size_t i = 0; i <= snapshots.size(); ++i) deposits_.emplace_back(workspace);
+  }
+
+  // Those of the snapshots, then the momentum.
+  PartialDeposit& deposit(size_t index) { return deposits_[index]; }
+
+  // Both gradients are needed here, so every snapshot is made from their rows.
+  void AddOnCone(Scratch scratch, int z, const PotentialPlane& first, const PotentialPlane& second,
+                 const ConeMotion& motion) {
+    const auto [x1, y1, z1] = first.Gradient();
+    const auto [x2, y2, z2] = second.Gradient();
+    ForEachRow(*workspace_, scratch, std::array{x1, y1, z1, x2, y2, z2},
+               [&](int y, std::span<float* const> rows) {
+                 const std::array moved = {&moved_[0], &moved_[n_], &moved_[2 * n_]};
+                 for (size_t i = 0; i < snapshots_.size(); ++i) {
+                   for (int axis = 0; axis < 3; ++axis) {
+                     Combine(snapshots_[i], rows[axis], rows[3 + axis], moved[axis], n_);
+                   }
+                   deposits_[i].Add(Row(y, z, moved, masses_.data()));
+                 }
+                 MoveOntoCone(motion, y, rows, moved_.data(), n_);
+                 deposits_.back().Add(Row(y, z, moved, &moved_[3 * n_]));
+               });
+  }
+
+  // Combining the potentials first halves the transforms of a lone snapshot.
+  void AddOffCone(Scratch scratch, int z, const PotentialPlane& first,
+                  const PotentialPlane& second) {
+    const PlaneLayout& layout = workspace_->layout();
+    const ptrdiff_t floats = ptrdiff_t{2} * layout.mode_lines * layout.mode_stride;
+    const PotentialPlane sum{.phi = workspace_->NewPlane(), .phi_z = workspace_->NewPlane()};
+    for (size_t i = 0; i < snapshots_.size(); ++i) {
+      Combine(snapshots_[i], first.phi.reals(), second.phi.reals(), sum.phi.reals(), floats);
+      Combine(snapshots_[i], first.phi_z.reals(), second.phi_z.reals(), sum.phi_z.reals(), floats);
+      ForEachRow(*workspace_, scratch, sum.Gradient(), [&](int y, std::span<float* const> rows) {
+        deposits_[i].Add(Row(y, z, rows, masses_.data()));
+      });
+    }
+  }
+
+ private:
+  static ParticleRow Row(int y, int z, std::span<float* const> moved, const float* counts) {
+    return {.y = y, .z = z, .dx = moved[0], .dy = moved[1], .dz = moved[2], .counts = counts};
+  }
+
+  Workspace* workspace_;
+  std::span<const Motion> snapshots_;
+  ptrdiff_t n_;
+  std::vector<float> masses_;
+  std::vector<float> moved_;
+  std::vector<PartialDeposit> deposits_;
+};
 
 }  // namespace
 
-Deposits MoveAndDeposit(Workspace& workspace, Potentials potentials, Growth snapshot,
-                        const LightCone& cone, Geometry geometry) {
-  const Grid& grid = workspace.grid();
-  const int n = grid.n_side;
-  const ptrdiff_t mode_floats =
-      ptrdiff_t{2} * workspace.layout().mode_lines * workspace.layout().mode_stride;
-  const Mix to_snapshot{.a = static_cast<float>(-snapshot.first / grid.CellMpcH()),
-                        .b = static_cast<float>(snapshot.second / grid.CellMpcH())};
-  const std::vector<float> masses(n, kCountsPerParticle);
-
-  const int slabs =
-      std::clamp(kSlabsPerThread * (workspace.threads() - 1), 1, grid.n_los / kMinSlabPlanes);
-  std::vector<PartialDeposit> density;
-  std::vector<PartialDeposit> momentum;
-  for (int i = 0; i < slabs; ++i) {
-    density.emplace_back(workspace);
-    momentum.emplace_back(workspace);
-  }
-  workspace.ParallelFor(slabs, [&](int slab, Scratch scratch) {
-    std::vector<float> velocity(n);
-    for (int z = slab * grid.n_los / slabs; z < (slab + 1) * grid.n_los / slabs; ++z) {
-      const Plane phi = std::move(potentials.first.phi[z]);
-      const Plane phi_z = std::move(potentials.first.phi_z[z]);
-      const Plane phi2 = std::move(potentials.second.phi[z]);
-      const Plane phi2_z = std::move(potentials.second.phi_z[z]);
-      MixInto(to_snapshot, phi.reals(), phi2.reals(), mode_floats);
-      MixInto(to_snapshot, phi_z.reals(), phi2_z.reals(), mode_floats);
-      const std::array<PlaneDerivative, 6> gradients = {{{.plane = &phi, .x = 1},
-                                                         {.plane = &phi, .y = 1},
-                                                         {.plane = &phi_z},
-                                                         {.plane = &phi2, .x = 1},
-                                                         {.plane = &phi2, .y = 1},
-                                                         {.plane = &phi2_z}}};
-      const bool on_cone = z < cone.Size();
-      const ConeMotion motion =
-          on_cone ? MotionOf(cone.planes[z], snapshot, grid, geometry) : ConeMotion{};
-      ForEachRow(workspace, scratch, std::span(gradients).first(on_cone ? 6 : 3),
-                 [&](int y, std::span<float* const> rows) {
-                   ParticleRow particles{.y = y,
-                                         .z = z,
-                                         .dx = rows[0],
-                                         .dy = rows[1],
-                                         .dz = rows[2],
-                                         .counts = masses.data()};
-                   density[slab].Add(particles);
-                   if (!on_cone) return;
-                   MoveOntoCone(motion, y, rows, velocity.data(), n);
-                   particles.counts = velocity.data();
-                   momentum[slab].Add(particles);
-                 });
+Deposits MoveAndDeposit(Workspace& workspace, Potentials potentials,
+                        std::span<const Motion> snapshots, std::span<const ConeMotion> cone) {
+  const int planes = workspace.grid().n_los;
+  const int count = DepositSlabs(workspace.grid(), workspace.threads());
+  std::vector<Slab> slabs;
+  slabs.reserve(count);
+  for (int i = 0; i < count; ++i) slabs.emplace_back(workspace, snapshots);
+  workspace.ParallelFor(count, [&](int slab, Scratch scratch) {
+    for (int z = slab * planes / count; z < (slab + 1) * planes / count; ++z) {
+      const PotentialPlane first = TakePlane(potentials.first, z);
+      const PotentialPlane second = TakePlane(potentials.second, z);
+      if (z < std::ssize(cone)) {
+        slabs[slab].AddOnCone(scratch, z, first, second, cone[z]);
+      } else {
+        slabs[slab].AddOffCone(scratch, z, first, second);
+      }
     }
   });
-  return {.density = PartialDeposit::Sum(workspace, density),
-          .momentum = PartialDeposit::Sum(workspace, momentum)};
+
+  const auto sum = [&](size_t index) {
+    std::vector<PartialDeposit> parts;
+    parts.reserve(count);
+    for (Slab& slab : slabs) parts.push_back(std::move(slab.deposit(index)));
+    return PartialDeposit::Sum(workspace, parts);
+  };
+  Deposits deposits;
+  for (size_t i = 0; i < snapshots.size(); ++i) deposits.densities.push_back(sum(i));
+  deposits.momentum = sum(snapshots.size());
+  return deposits;
 }
 
 }  // namespace ksztau

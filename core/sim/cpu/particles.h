@@ -1,21 +1,24 @@
 #pragma once
 
+#include <span>
+
 #include "core/sim/cpu/lpt.h"
-#include "core/sim/light_cone.h"
+#include "core/sim/motion.h"
 
 namespace ksztau {
 
-// Both are counts on the same grid.
+// All are counts on the same grid.
 struct Deposits {
-  // 1 + δ_m at one time, in units of kCountsPerParticle.
-  Cube density;
+  // 1 + δ_m at each snapshot, in units of kCountsPerParticle.
+  std::vector<Cube> densities;
   // (1 + δ_m) v_los with each particle at the time of the plane that it started in, in units of
   // kCountsPerKmS. Complete in the light cone's visible planes.
   Cube momentum;
 };
 
-// Moves one particle per cell, once to the time of `snapshot` and once onto the light cone.
-Deposits MoveAndDeposit(Workspace& workspace, Potentials potentials, Growth snapshot,
-                        const LightCone& cone, Geometry geometry);
+// Moves one particle per cell to each snapshot, and onto the light cone. No deposit depends on
+// which others are made with it.
+Deposits MoveAndDeposit(Workspace& workspace, Potentials potentials,
+                        std::span<const Motion> snapshots, std::span<const ConeMotion> cone);
 
 }  // namespace ksztau

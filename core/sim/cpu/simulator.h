@@ -1,28 +1,22 @@
 #pragma once
 
-#include "core/sim/cpu/workspace.h"
-#include "core/sim/light_cone.h"
-#include "core/sim/radial_table.h"
-#include "core/sim/sightlines.h"
-#include "core/sim/simulated_map.h"
+#include "core/sim/cpu/particles.h"
+#include "core/sim/simulator.h"
 
 namespace ksztau {
 
-// Makes kSZ maps on the CPU, one at a time. On one machine a map is a function of its specs alone,
-// to the bit, whatever the number of threads.
-class CpuSimulator {
+// The tuned simulator for processors. Its maps do not depend on the number of threads.
+class CpuSimulator final : public Simulator {
  public:
-  // `box` must have passed Validate.
-  CpuSimulator(const BoxSpec& box, int threads);
-
-  SimulatedMap Simulate(const MapSpec& spec);
+  CpuSimulator(const BoxSpec& box, int threads) : Simulator(box), workspace_(box.grid, threads) {}
 
  private:
-  BoxSpec box_;
-  LightCone cone_;
-  Sightlines sightlines_;
-  RadialTable amplitude_;
+  void MoveMatter(uint64_t seed, std::span<const Motion> snapshots) override;
+  CellTally Reionize(int snapshot, float zbar, const RadialTable& bias) override;
+  std::vector<float> Project(int snapshot, std::span<const float> weights) override;
+
   Workspace workspace_;
+  Deposits deposits_;
 };
 
 }  // namespace ksztau

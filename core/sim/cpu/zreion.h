@@ -1,21 +1,16 @@
 #pragma once
 
-#include "core/sim/cpu/particles.h"
+#include "core/sim/cpu/workspace.h"
+#include "core/sim/simulator.h"
 
 namespace ksztau {
 
 // Eqs. 3 and 4 of the paper: δ_z, as the modes of each plane, from the counts of the density at z̄.
-Cube RedshiftContrast(Workspace& workspace, const Cube& density, const Reionization& reionization);
+Cube RedshiftContrast(Workspace& workspace, const Cube& density, const RadialTable& bias);
 
-struct IonizationSummary {
-  IonizationHistory history;
-  double density_std = 0;
-  double zre_std = 0;
-};
-
-// Finds z_re in every cell, and clears the momentum of those that are still neutral when the light
-// cone passes them.
-IonizationSummary Ionize(Workspace& workspace, const Cube& redshift_contrast, double zbar,
-                         const LightCone& cone, Deposits& deposits);
+// Finds z_re in every cell. In the light cone's visible planes, `density` is left with the momentum
+// of the cells that are ionized by then, and zero in the others.
+CellTally Ionize(Workspace& workspace, const Cube& redshift_contrast, float zbar,
+                 const LightCone& cone, const Cube& momentum, Cube& density);
 
 }  // namespace ksztau

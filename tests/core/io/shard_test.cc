@@ -17,7 +17,7 @@ TEST(Shard, KeepsAMapWithItsLabelsAcrossFiles) {
   map.history.by_mass[800] = 0.25;
   ShardWriter writer(kToySide);
   writer.Add(map);
-  writer.Write(paths[1], "test");
+  writer.Write(paths[1], {"test"});
 
   const MapSet maps(paths);
   ASSERT_EQ(maps.size(), 4);

@@ -63,24 +63,27 @@ TEST_P(ParticlesTest, DepositsMatchAPlainLoop) {
     furthest = std::max(furthest, std::abs(position(snapshot)[2] - z));
     if (z >= cone.Size()) return;
     const ConePlane& plane = cone.planes[z];
-    const std::array at = position(plane.displacement);
-    double velocity = along(plane.velocity_km_s, 2);
+    const std::array at = position(box.cosmology.Displacement(plane.z));
+    const Growth velocity_km_s = box.cosmology.VelocityKmS(plane.z);
+    double velocity = along(velocity_km_s, 2);
     for (int axis = 0; axis < 2 && GetParam() == Geometry::kSky; ++axis) {
-      velocity += along(plane.velocity_km_s, axis) * (at[axis] - grid.CentreNode()) *
-                  grid.CellMpcH() / plane.distance_mpc_h;
+      velocity += along(velocity_km_s, axis) * (at[axis] - grid.CentreNode()) * grid.CellMpcH() /
+                  plane.distance_mpc_h;
     }
     AddCloud(grid, at, velocity, momentum);
   });
   ASSERT_GT(furthest, 2.5);
 
   const Deposits deposits =
-      MoveAndDeposit(workspace, std::move(potentials), snapshot, cone, GetParam());
+      MoveAndDeposit(workspace, std::move(potentials), std::array{DisplacementCells(box, 8)},
+                     ConeMotions(box, cone));
   double mass = 0;
   double density_error = 0;
   double momentum_error = 0;
   ForEachNode(grid, [&](int64_t i, int x, int y, int z) {
     const int at = y * workspace.layout().row_stride + x;
-    const double found = static_cast<double>(deposits.density[z].counts()[at]) / kCountsPerParticle;
+    const double found =
+        static_cast<double>(deposits.densities[0][z].counts()[at]) / kCountsPerParticle;
     mass += found;
     density_error = std::max(density_error, std::abs(found - density[i]));
     momentum_error =

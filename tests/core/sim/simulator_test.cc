@@ -78,6 +78,25 @@ TEST(Simulator, KeepsNothingFromOneMapToTheNext) {
   EXPECT_EQ(simulator.Simulate({.seed = 1, .reionization = kReference}).ksz, first.ksz);
 }
 
+TEST(Simulator, AMapIsTheSameAloneAndAmongOthersOfItsBox) {
+  DatasetSpec dataset;
+  dataset.box = Box(50, 33);
+  dataset.count = 7;
+  dataset.maps_per_box = 5;
+  const std::vector<MapSpec> specs = DrawMaps(dataset);
+  CpuSimulator together(dataset.box, 2);
+  CpuSimulator alone(dataset.box, 1);
+  size_t made = 0;
+  together.Simulate(specs, 3, [&](const SimulatedMap& map) {
+    const SimulatedMap expected = alone.Simulate(specs.at(made++));
+    EXPECT_EQ(map.ksz, expected.ksz);
+    EXPECT_EQ(map.tau, expected.tau);
+  });
+  EXPECT_EQ(made, 7);
+  EXPECT_EQ(specs[4].seed, specs[0].seed);
+  EXPECT_NE(specs[5].seed, specs[0].seed);
+}
+
 TEST(Simulator, StaysFiniteAtTheEndsOfItsParameters) {
   CpuSimulator simulator(Box(512, 16), 2);
   for (const Reionization& extreme :

@@ -54,7 +54,7 @@ TEST(DatasetSpec, RefusesWhatCannotBeSimulated) {
 TEST(DatasetSpec, SizesPast32BitsAreCounted) {
   const Grid grid{.n_los = 2048, .n_side = 2048, .box_mpc_h = 2000};
   EXPECT_EQ(grid.Cells(), int64_t{1} << 33);
-  EXPECT_NEAR(static_cast<double>(CpuSimulatorPeakBytes(grid, 1)) / 0x1p37, 1, 0.05);
+  EXPECT_NEAR(static_cast<double>(CpuSimulatorPeakBytes(grid, 1, 1)) / 0x1p37, 1, 0.05);
 }
 
 TEST(DrawMaps, SpansThePrior) {

@@ -27,7 +27,9 @@ class TrainerTest : public testing::Test {
                   .field_deg = 2,
                   .code_version = "test",
                   .dataset = "{}"},
-                 [&](const EpochRecord& record) { curve_.push_back(record.validation_loss); });
+                 {.on_epoch =
+                      [&](const EpochRecord& record) { curve_.push_back(record.validation_loss); }})
+        .value();
   }
 
   static Prediction PredictOne(const Model& model, std::span<const float> map) {
@@ -84,6 +86,26 @@ TEST_F(TrainerTest, ASavedModelPredictsTheSame) {
   EXPECT_NEAR(PredictOne(loaded, maps_[0].ksz).sigma, PredictOne(model, maps_[0].ksz).sigma, 1e-12);
 }
 
+TEST_F(TrainerTest, APausedRunGoesOnToTheSameModel) {
+  Fit(maps_, "hybrid", kSmallHybrid).Save(folder_ / "straight");
+  const std::vector<double> straight = curve_;
+  const TrainingSpec spec{"hybrid", kSmallHybrid, 1, 2, "test", "{}"};
+  const TrainingControl control{
+      .checkpoint = folder_ / "checkpoint",
+      .on_epoch = [&](const EpochRecord& record) { curve_.push_back(record.validation_loss); },
+      .should_pause = [](const EpochRecord& record) { return record.epoch % 5 == 0; }};
+  // Neither a damaged checkpoint nor another run's may count.
+  Spill(control.checkpoint, "damaged");
+  TrainingSpec other = spec;
+  other.seed = 2;
+  ASSERT_FALSE(Train(maps_, other, control));
+  for (int pause = 0; pause < 3; ++pause) ASSERT_FALSE(Train(maps_, spec, control));
+  curve_.clear();
+  Train(maps_, spec, control).value().Save(folder_ / "resumed");
+  EXPECT_EQ(curve_, straight);
+  EXPECT_TRUE(Slurp(folder_ / "resumed") == Slurp(folder_ / "straight"));
+}
+
 TEST_F(TrainerTest, TestMapsDecideNothing) {
   const Split split = SplitByBox(maps_, Recipe{}, 1);
   Random random(1, RandomStream::kModes);
@@ -97,7 +119,7 @@ TEST_F(TrainerTest, TestMapsDecideNothing) {
     writer.Add(map);
   }
   const std::filesystem::path spoiled = folder_ / "spoiled";
-  writer.Write(spoiled, "test");
+  writer.Write(spoiled, {"test"});
 
   const Model model = Fit(maps_, "hybrid", kSmallHybrid);
   model.Save(folder_ / "a");
@@ -142,7 +164,7 @@ TEST_F(TrainerTest, RefusesMapsThatAllHaveOneTau) {
     writer.Add(map);
   }
   const std::filesystem::path flat = folder_ / "flat";
-  writer.Write(flat, "test");
+  writer.Write(flat, {"test"});
   EXPECT_REFUSAL(Fit(MapSet({&flat, 1}), "spectrum", {}), InvalidInput, "nothing to learn");
 }
 

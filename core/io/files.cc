@@ -1,4 +1,4 @@
-#include "server/store/files.h"
+#include "core/io/files.h"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -9,7 +9,7 @@
 #include <sstream>
 #include <system_error>
 
-namespace ksztau::server {
+namespace ksztau {
 namespace {
 
 namespace fs = std::filesystem;
@@ -58,10 +58,15 @@ void Publish(const fs::path& from, const fs::path& to) {
   Sync(to.parent_path());
 }
 
-void PublishContents(const fs::path& path, std::string_view contents) {
+void PublishWith(const fs::path& path, const std::function<void(const fs::path&)>& write) {
   const fs::path partial = fs::path(path) += ".partial";
-  WriteFile(partial, contents);
+  MakeFolderDurably(path.parent_path());
+  write(partial);
   Publish(partial, path);
+}
+
+void PublishContents(const fs::path& path, std::string_view contents) {
+  PublishWith(path, [&](const fs::path& partial) { WriteFile(partial, contents); });
 }
 
 Descriptor::Descriptor(const fs::path& path, int flags)
@@ -71,11 +76,12 @@ Descriptor::Descriptor(const fs::path& path, int flags)
 
 Descriptor::~Descriptor() { close(descriptor_); }
 
-FolderLock::FolderLock(const fs::path& lock_file) : file_(lock_file, O_RDWR | O_CREAT) {
+FolderLock::FolderLock(const fs::path& lock_file, std::string_view program)
+    : file_(lock_file, O_RDWR | O_CREAT) {
   if (flock(file_.get(), LOCK_EX | LOCK_NB) == 0) return;
   Check(errno == EWOULDBLOCK, "lock", lock_file);
   throw std::runtime_error(
-      fmt::format("another ksztau-server is using {}", lock_file.parent_path().string()));
+      fmt::format("another {} is using {}", program, lock_file.parent_path().string()));
 }
 
-}  // namespace ksztau::server
+}  // namespace ksztau

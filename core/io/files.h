@@ -3,10 +3,11 @@
 // File operations that survive a crash or a power cut. All throw std::system_error.
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 
-namespace ksztau::server {
+namespace ksztau {
 
 std::string ReadFile(const std::filesystem::path& path);
 
@@ -16,6 +17,10 @@ void WriteFile(const std::filesystem::path& path, std::string_view contents);
 // Syncs `from` and renames it, making the folders on the way. `to` then appears whole or not at
 // all.
 void Publish(const std::filesystem::path& from, const std::filesystem::path& to);
+
+// Has `write` make a file beside `path`, and publishes that.
+void PublishWith(const std::filesystem::path& path,
+                 const std::function<void(const std::filesystem::path& partial)>& write);
 
 // WriteFile, then Publish.
 void PublishContents(const std::filesystem::path& path, std::string_view contents);
@@ -34,13 +39,13 @@ class Descriptor {
   int descriptor_;
 };
 
-// Keeps other servers out of a data folder, until it ends or the process dies.
+// Keeps other instances of `program` out of a folder, until it ends or the process dies.
 class FolderLock {
  public:
-  explicit FolderLock(const std::filesystem::path& lock_file);
+  FolderLock(const std::filesystem::path& lock_file, std::string_view program);
 
  private:
   Descriptor file_;
 };
 
-}  // namespace ksztau::server
+}  // namespace ksztau

@@ -1,8 +1,8 @@
 #pragma once
 
-namespace ksztau::server {
+namespace ksztau {
 
 // The release, and the commit if it was built from a git checkout.
 const char* CodeVersion();
 
-}  // namespace ksztau::server
+}  // namespace ksztau

@@ -1,0 +1,1 @@
+set(KSZTAU_VERSION 0.1.0)

@@ -1,0 +1,107 @@
+#include "node/check.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/timing.h"
+#include "core/sim/tensor/check.h"
+#include "core/sim/tensor/simulator.h"
+#include "core/train/trainer.h"
+
+namespace ksztau::node {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr double kBoxMpcH = 2000;
+
+bool Report(bool passed, const std::string& what) {
+  fmt::println("{}  {}", passed ? "ok    " : "FAILED", what);
+  return passed;
+}
+
+bool CheckMap(const Device& device, const BoxSpec& box) {
+  const MapSpec spec{.seed = 1, .reionization = kTypicalReionization};
+  const std::unique_ptr<Simulator> simulator = NewTensorSimulator(box, device);
+  const SimulatedMap map = simulator->Simulate(spec);
+  const SimulatedMap again = simulator->Simulate(spec);
+  const bool repeats = again.ksz == map.ksz && again.tau == map.tau;
+  const Difference difference = Compare(map, NewTensorSimulator(box, {})->Simulate(spec));
+  return Report(repeats && difference.IsSmall(box.grid),
+                fmt::format("{0}x{1}x{1} {2}: {3}{4}", box.grid.n_los, box.grid.n_side,
+                            box.geometry == Geometry::kSky ? "sky" : "paper",
+                            difference.Description(), repeats ? "" : "; it does not repeat"));
+}
+
+// Trains on the device, then predicts with that model on both.
+bool CheckModel(const Device& device, const fs::path& file) {
+  DatasetSpec dataset;
+  dataset.box.grid = {.n_los = 32, .n_side = 32, .box_mpc_h = kBoxMpcH};
+  dataset.count = 60;
+  ShardWriter shard(dataset.box.grid.n_side);
+  NewTensorSimulator(dataset.box, device)->Simulate(DrawMaps(dataset), 1, [&](const auto& map) {
+    shard.Add(map);
+  });
+  shard.Write(file, {});
+  const MapSet maps({&file, 1});
+  fs::remove(file);
+
+  const TrainingSpec spec{.recipe_name = "hybrid",
+                          .settings = {{"patch", "4"}, {"window", "4"}, {"epochs", "3"}}};
+  Train(maps, spec, {.device = device}).value().Save(file);
+  const Prediction found = Model::Load(file, device).Predict({&maps[0].ksz, 1})[0];
+  const Prediction expected = Model::Load(file).Predict({&maps[0].ksz, 1})[0];
+  fs::remove(file);
+  const double shift =
+      std::hypot(found.tau - expected.tau, found.sigma - expected.sigma) / expected.sigma;
+  return Report(shift < 0.05, fmt::format("a model's τ and σ differ by {:.1e} σ", shift));
+}
+
+}  // namespace
+
+bool Check(const Device& device, int largest) {
+  fmt::println("The device {} against the host:", device.name);
+  bool passed = true;
+  for (const auto& [n_los, n_side] :
+       {std::pair{48, 48}, {101, 37}, {1024, 128}, {256, 256}, {360, 360}}) {
+    if (n_side > largest) continue;
+    for (const Geometry geometry : {Geometry::kSky, Geometry::kPaper}) {
+      passed &= CheckMap(device, {.grid = {.n_los = n_los, .n_side = n_side, .box_mpc_h = kBoxMpcH},
+                                  .geometry = geometry});
+    }
+  }
+  const fs::path scratch = fs::temp_directory_path() / fmt::format("ksztau-check-{}", getpid());
+  return CheckModel(device, scratch) && passed;
+}
+
+void Benchmark(const Device& device, const std::vector<int>& sizes) {
+  constexpr int kMapsPerBox = 4;
+  fmt::println("Seconds a map on the device {}:", device.name);
+  fmt::println("grid     alone  {} to a box  std z_re  estimate (GiB)", kMapsPerBox);
+  for (const int n : sizes) {
+    DatasetSpec dataset;
+    dataset.box.grid = {.n_los = n, .n_side = n, .box_mpc_h = kBoxMpcH};
+    Validate(dataset);
+    const auto fits = [&](int maps) {
+      return !device.IsGpu() || GpuSimulatorBytes(dataset.box, maps) <= device.memory_bytes;
+    };
+    const double gib = static_cast<double>(TensorSimulatorPeakBytes(dataset.box, 1)) / 0x1p30;
+    if (!fits(1)) {
+      fmt::println("{:4}  does not fit {:34.2f}", n, gib);
+      continue;
+    }
+    const std::unique_ptr<Simulator> simulator = NewTensorSimulator(dataset.box, device);
+    const std::vector box(kMapsPerBox, MapSpec{.seed = 1, .reionization = kTypicalReionization});
+    const double zre_std = simulator->Simulate(box[0]).zre_std;
+    const double alone = MedianSeconds([&] { simulator->Simulate(box[0]); });
+    const double shared = MedianSeconds(
+        [&] { simulator->Simulate(box, MapsPerPass(kMapsPerBox, fits), [](const auto&) {}); });
+    fmt::println("{:4} {:9.4f} {:11.4f} {:9.4f} {:15.2f}", n, alone, shared / kMapsPerBox, zre_std,
+                 gib);
+  }
+}
+
+}  // namespace ksztau::node

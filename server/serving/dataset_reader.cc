@@ -1,0 +1,68 @@
+#include "server/serving/dataset_reader.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "core/io/shard.h"
+#include "core/sky/band_powers.h"
+
+namespace ksztau::server {
+namespace {
+
+constexpr int64_t kBytesPerMessage = 1 << 20;
+
+v1::MapRecord ToApi(const StoredMap& map, bool with_pixels) {
+  v1::MapRecord record;
+  if (with_pixels) record.set_ksz(map.ksz.data(), map.ksz.size_bytes());
+  record.set_tau(map.tau);
+  record.set_seed(map.spec.seed);
+  record.set_zbar(map.spec.reionization.zbar);
+  record.set_alpha(map.spec.reionization.alpha);
+  record.set_k0(map.spec.reionization.k0_h_mpc);
+  record.set_b0(map.spec.reionization.b0);
+  record.set_zre_std(map.zre_std);
+  record.set_density_std(map.density_std);
+  record.mutable_ionized_by_volume()->Assign(map.ionized_by_volume.begin(),
+                                             map.ionized_by_volume.end());
+  record.mutable_ionized_by_mass()->Assign(map.ionized_by_mass.begin(), map.ionized_by_mass.end());
+  return record;
+}
+
+// `message` holds the maps from `first` on.
+void AddBandPowers(const BandPowers& bands, const MapSet& maps, int64_t first,
+                   v1::ReadDatasetResponse& message) {
+  message.mutable_band_edges()->Assign(bands.edges().begin(), bands.edges().end());
+  for (v1::MapRecord& record : *message.mutable_maps()) {
+    const std::vector<double> powers = bands(maps[first++].ksz);
+    record.mutable_band_powers()->Assign(powers.begin(), powers.end());
+  }
+}
+
+}  // namespace
+
+void ReadMaps(const v1::ReadDatasetRequest& request, const v1::Dataset& dataset,
+              const DataFolder& folder, Predictor& predictor,
+              const std::function<bool(const v1::ReadDatasetResponse&)>& send) {
+  std::optional<BandPowers> bands;
+  if (request.has_bands()) {
+    const auto& edges = request.bands().edges();
+    bands.emplace(dataset.side(), dataset.field_deg(), std::vector(edges.begin(), edges.end()));
+  }
+  const int64_t batch =
+      std::max<int64_t>(1, kBytesPerMessage / ShardWriter::BytesPerMap(dataset.side()));
+  for (const std::filesystem::path& shard : folder.Shards(dataset)) {
+    const MapSet maps({&shard, 1});
+    const std::span<const double> redshifts = maps.history_redshifts();
+    for (int64_t first = 0; first < maps.size(); first += batch) {
+      v1::ReadDatasetResponse message;
+      message.mutable_history_redshifts()->Assign(redshifts.begin(), redshifts.end());
+      for (int64_t i = first; i < std::min(first + batch, maps.size()); ++i) {
+        *message.add_maps() = ToApi(maps[i], !request.without_pixels());
+      }
+      if (bands) predictor.Run([&] { AddBandPowers(*bands, maps, first, message); });
+      if (!send(message)) return;
+    }
+  }
+}
+
+}  // namespace ksztau::server
