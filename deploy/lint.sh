@@ -16,14 +16,14 @@ ninja -C "$ksztau_build/lint" --quiet ksztau_generated
 use_environment environment-lint
 
 if [[ ${1:-} == --fix ]]; then
-  files '*.cc' '*.h' | xargs -0 clang-format -i
+  files '*.cc' '*.cu' '*.h' | xargs -0 clang-format -i
   buf format --write proto
   ruff format --quiet
   exit
 fi
 
 say "clang-format, buf, shellcheck, ruff and mypy"
-files '*.cc' '*.h' | xargs -0 clang-format --dry-run --Werror
+files '*.cc' '*.cu' '*.h' | xargs -0 clang-format --dry-run --Werror
 buf lint proto
 buf format --diff --exit-code proto
 files '*.sh' .ci/run | xargs -0 shellcheck --external-sources

@@ -28,6 +28,7 @@ ksztau_test(core_test CORES 2
     core/device/choose_test.cc
     core/io/safetensors_test.cc
     core/io/shard_test.cc
+    core/io/sharding_test.cc
     core/sim/initial_conditions_test.cc
     core/sim/lpt_test.cc
     core/sim/particles_test.cc
@@ -47,10 +48,17 @@ ksztau_test(learning_test CORES 2
   SOURCES
     core/laplace/posterior_test.cc
     core/nn/swin_test.cc
+    core/sky/band_powers_test.cc
     core/sky/summaries_test.cc
     core/train/trainer_test.cc
   LIBRARIES ksztau_learning torch
   PRECOMPILE <torch/nn.h>)
+
+if(NOT TARGET torch_cuda)
+  ksztau_test(mock_gpu_test CORES 2
+    SOURCES core/device/mock_gpu_test.cc support/mock_gpu.cc
+    LIBRARIES ksztau_learning ksztau_tensor_simulator torch)
+endif()
 
 ksztau_test(server_test CORES 1
   SOURCES server/scheduler_test.cc server/store_test.cc
@@ -62,10 +70,10 @@ ksztau_test(client_test CORES 1
   LIBRARIES ksztau_formats)
 
 ksztau_test(e2e_test CORES 2
-  SOURCES e2e/errors_test.cc e2e/inference_test.cc e2e/jobs_test.cc e2e/process.cc
-    e2e/stored_data_test.cc
+  SOURCES e2e/errors_test.cc e2e/inference_test.cc e2e/jobs_test.cc e2e/node_test.cc
+    e2e/process.cc e2e/simulate_test.cc e2e/stored_data_test.cc
   LIBRARIES ksztau_api HighFive::HighFive nlohmann_json::nlohmann_json)
-add_dependencies(e2e_test ksztau ksztau-server)
+add_dependencies(e2e_test ksztau ksztau-node ksztau-server)
 
 add_test(NAME Deploy.FindsOrFetchesAPackageManager
   COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/deploy/environment_test.sh")

@@ -56,6 +56,7 @@ TEST_F(ErrorsTest, ABadParameter) {
            {{"simulate", "a", "--k0", "0,5"}, "--k0 takes a number"},
            {{"simulate", "a", "--seed", "-1"}, "--seed takes a whole number from 0 up"},
            {{"simulate", "a", "--grid", "64x32x16"}, "LOSxNxN"},
+           {{"simulate", "a", "--maps-per-box", "0"}, "maps per box must be from 1 to the count"},
            {{"simulate", "a", "--preset", "huge"}, "quick, standard or full"},
            {{"simulate", "a", "--colour", "red"}, "\"--colour\" is not understood"},
            {{"simulate", "a\nb"}, "a name must be"},
@@ -83,6 +84,12 @@ TEST_F(ErrorsTest, ASecondServerOnTheSameFolderOrPort) {
   ExpectOneLine(Process("ksztau-server", {"--data", File("other"), "--listen", address}).Wait(), 1,
                 "cannot listen on " + address);
   EXPECT_EQ(Json({"status"})["cores"], 2);
+}
+
+TEST_F(ErrorsTest, AGpuThatIsNotThere) {
+  ExpectOneLine(Process("ksztau-server", {"--data", File("other"), "--device", "cuda:99"}).Wait(),
+                1, "cannot use cuda:99: ");
+  EXPECT_FALSE(fs::exists(File("other")));
 }
 
 TEST_F(ErrorsTest, TheServerLeavesSomeoneElsesFolderAlone) {

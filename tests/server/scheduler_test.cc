@@ -15,7 +15,8 @@ constexpr std::chrono::minutes kPatience{2};
 class SchedulerTest : public testing::Test {
  protected:
   void Start(const std::string& script,
-             Resources machine = {.cores = 2, .memory_bytes = int64_t{4} << 30}) {
+             Resources machine = {.cores = 2, .memory_bytes = int64_t{4} << 30},
+             const Device& device = {}) {
     Spill(temp_ / "worker", "#!/bin/sh\ncd \"$(dirname \"$0\")\"\nworker=\"" KSZTAU_BIN
                             "/ksztau-worker\"\n" +
                                 script);
@@ -23,7 +24,8 @@ class SchedulerTest : public testing::Test {
     scheduler_ = std::make_unique<Scheduler>(JobContext{.store = &store_,
                                                         .folder = &folder_,
                                                         .worker_program = temp_ / "worker",
-                                                        .machine = machine});
+                                                        .machine = machine,
+                                                        .device = device});
   }
 
   static v1::JobSpec Simulation(const std::string& name, int cells = 32) {
@@ -117,6 +119,39 @@ TEST_F(SchedulerTest, QueuesWhatDoesNotFitUntilACancelMakesRoom) {
   AwaitRunning(second);
   EXPECT_EQ(scheduler_->Get(second).state(), v1::JOB_STATE_RUNNING);
   EXPECT_FALSE(fs::exists(folder_.Attempt(first, 0)));
+}
+
+TEST_F(SchedulerTest, GivesTheGpuToOneTaskAtATimeAndTheCpuToWhatIsTooLarge) {
+  Start("exec sleep 600", {.cores = 8, .memory_bytes = int64_t{64} << 30},
+        {.gpu_index = 3, .name = "card", .memory_bytes = int64_t{16} << 30});
+  const auto assignment = [&](int64_t id) {
+    AwaitRunning(id);
+    return Slurp(AttemptFolder{folder_.Attempt(id, 0)}.Assignment());
+  };
+  const int64_t first = Submit("a");
+  const int64_t second = Submit("b");
+  EXPECT_THAT(assignment(first), testing::HasSubstr(R"("device":"cuda:3")"));
+  EXPECT_EQ(scheduler_->Get(second).state(), v1::JOB_STATE_QUEUED);
+  scheduler_->Cancel(first);
+  EXPECT_THAT(assignment(second), testing::HasSubstr(R"("device":"cuda:3")"));
+  scheduler_->Cancel(second);
+
+  const Submission large = scheduler_->Submit(Simulation("large", 1024), false);
+  EXPECT_EQ(large.estimate.device(), "cpu");
+  EXPECT_GT(large.estimate.gpu_memory_bytes(), int64_t{16} << 30);
+  EXPECT_THAT(assignment(large.job.id()), testing::HasSubstr(R"("device":"cpu")"));
+}
+
+TEST_F(SchedulerTest, SharesABoxOnlyAsFarAsMemoryAllows) {
+  Start("exit 1", {.cores = 2, .memory_bytes = int64_t{4} << 30});
+  const auto memory = [&](int cells, int maps_per_box) {
+    v1::JobSpec spec = Simulation("maps", cells);
+    spec.mutable_simulate()->set_count(8);
+    spec.mutable_simulate()->set_maps_per_box(maps_per_box);
+    return scheduler_->Submit(spec, true).estimate.memory_bytes();
+  };
+  EXPECT_GT(memory(256, 8), 1.5 * memory(256, 1));
+  EXPECT_LT(memory(600, 8), 1.01 * memory(600, 1));
 }
 
 TEST_F(SchedulerTest, ResumesWithoutCountingARestartAsACrash) {

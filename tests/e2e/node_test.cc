@@ -1,0 +1,52 @@
+#include <gmock/gmock.h>
+
+#include <nlohmann/json.hpp>
+
+#include "tests/e2e/process.h"
+
+namespace ksztau {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::HasSubstr;
+
+Outcome Node(std::vector<std::string> words) {
+  return Process("ksztau-node", std::move(words)).Wait();
+}
+
+TEST(Node, ChecksItsDevice) {
+  const Outcome outcome = Node({"check", "--largest", "48"});
+  EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
+  EXPECT_THAT(outcome.out, HasSubstr("ok      101x37x37 paper"));
+  EXPECT_THAT(outcome.out, HasSubstr("ok      a model's"));
+}
+
+TEST(Node, GoesFromMapsToMetricsInStepsThatResume) {
+  const TempFolder temp;
+  const std::string folder = temp / "my run";
+  const std::vector<std::string> simulate = {
+      "simulate", folder, "--seed", "1", "--grid", "24", "--count", "200", "--maps-per-box", "2"};
+  EXPECT_THAT(Node({"train", folder}).err, HasSubstr("run simulate first"));
+  ASSERT_EQ(Node(simulate).status, 0);
+  const fs::path shard = temp / "my run/shard-000000.safetensors";
+  const std::string maps = Slurp(shard);
+  fs::remove(shard);
+  EXPECT_THAT(Node({"train", folder}).err, HasSubstr("unfinished"));
+  ASSERT_EQ(Node(simulate).status, 0);
+  EXPECT_TRUE(Slurp(shard) == maps);
+  EXPECT_THAT(Node({"simulate", folder, "--seed", "2"}).err, HasSubstr("holds other work"));
+
+  EXPECT_EQ(Node({"train", folder, "--set", "epochs=10", "--minutes", "0"}).status, 75);
+  const Outcome rest = Node({"train", folder, "--set", "epochs=10"});
+  EXPECT_EQ(rest.status, 0);
+  EXPECT_THAT(rest.err, testing::StartsWith("epoch 2:"));
+  EXPECT_THAT(Node({"train", folder}).err, HasSubstr("has other settings"));
+
+  const auto metrics = nlohmann::json::parse(Node({"evaluate", folder}).out);
+  EXPECT_EQ(metrics, nlohmann::json::parse(Slurp(temp / "my run/metrics.json")));
+  EXPECT_EQ(metrics["n"], 30);
+  EXPECT_LT(metrics["rmse"], 0.0058);  // The prior's spread.
+}
+
+}  // namespace
+}  // namespace ksztau
