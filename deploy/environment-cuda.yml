@@ -22,6 +22,7 @@ dependencies:
   - libgrpc=1.80
   - libprotobuf=6.33
   - openssl=3
+  - libcurl=8
   - zlib=1.3
   - hdf5=2.2.*=nompi*
   - highfive=3.3

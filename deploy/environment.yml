@@ -13,6 +13,7 @@ dependencies:
   - libgrpc=1.83
   - libprotobuf=7.35
   - openssl=3
+  - libcurl=8
   - zlib=1.3
   - hdf5=2.2.*=nompi*
   - highfive=3.3

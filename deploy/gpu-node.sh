@@ -20,6 +20,8 @@ if [[ ${1:-} == headers ]]; then
 fi
 
 [[ -d $headers ]] || die "$headers is missing; run '$0 headers' on a machine with a network"
+export PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
+command -v nvcc >/dev/null || die "there is no nvcc on PATH"
 # Found without importing it, which takes seconds.
 torch=$("${PYTHON:-python3}" -c 'import importlib.util as u; print(u.find_spec("torch").origin)' 2>/dev/null) ||
   die "${PYTHON:-python3} has no PyTorch; activate its environment, or set PYTHON"
@@ -32,6 +34,8 @@ configure_once "$folder" -S "$ksztau_root/node" -DKSZTAU_HEADERS="$headers" \
   -DKSZTAU_CUDA_ARCHITECTURES="$architectures"
 log=$(cmake --build "$folder" --parallel "$(build_jobs)" 2>&1) || die "the build failed:"$'\n'"$log"
 
+# The build counts towards the time of a step.
+export KSZTAU_MINUTES=$((SECONDS < 510 ? (510 - SECONDS) / 60 : 0))
 (($# == 0)) || exec "$folder/bin/ksztau-node" "$@"
-"$folder/bin/ksztau-node" --device cuda check
-"$folder/bin/ksztau-node" --device cuda bench
+"$folder/bin/ksztau-node" check
+"$folder/bin/ksztau-node" bench

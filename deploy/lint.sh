@@ -13,6 +13,7 @@ files() {
 # clang cannot read GCC's precompiled headers, so it gets a configuration without them.
 configure "$ksztau_build/lint" -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
 ninja -C "$ksztau_build/lint" --quiet ksztau_generated
+toolchain=$environment
 use_environment environment-lint
 
 if [[ ${1:-} == --fix ]]; then
@@ -33,4 +34,10 @@ files '*.py' ':!tests' | xargs -0 mypy --no-error-summary
 
 say "clang-tidy"
 files '*.cc' | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p "$ksztau_build/lint" --quiet
+# clang does not take nvcc's flags, so these files are not looked up in the build's commands.
+if nvcc=$(command -v nvcc); then
+  files '*.cu' | xargs -0 -I{} clang-tidy --quiet {} -- -std=c++20 -I. -DKSZTAU_NVCC=true \
+    -x cuda --cuda-host-only --cuda-path="${nvcc%/bin/nvcc}" -nocudalib -Wno-unknown-cuda-version \
+    --target=x86_64-conda-linux-gnu --gcc-toolchain="$toolchain" --sysroot="$toolchain/x86_64-conda-linux-gnu/sysroot"
+fi
 say "All checks passed."

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "core/base/timing.h"
 #include "core/sim/tensor/check.h"
@@ -34,6 +35,24 @@ bool CheckMap(const Device& device, const BoxSpec& box) {
                 fmt::format("{0}x{1}x{1} {2}: {3}{4}", box.grid.n_los, box.grid.n_side,
                             box.geometry == Geometry::kSky ? "sky" : "paper",
                             difference.Description(), repeats ? "" : "; it does not repeat"));
+}
+
+// The host would take too long at this size, where offsets pass 32 bits. So the history must be
+// that of docs/physics.md, and the RMS that of CpuSimulator's map with the same seed.
+bool CheckFullSize(const Device& gpu) {
+  constexpr double kFullRms = 2.058477e-6;
+  const BoxSpec box{.grid = PresetGrid("full")};
+  if (GpuSimulatorBytes(box, 1) > gpu.memory_bytes) return true;
+  MapSpec spec{.seed = 1, .reionization = kTypicalReionization};
+  spec.reionization.b0 = 0.45;
+  const SimulatedMap map = NewTensorSimulator(box, gpu)->Simulate(spec);
+  const double rms =
+      std::sqrt(std::inner_product(map.ksz.begin(), map.ksz.end(), map.ksz.begin(), 0.0) /
+                static_cast<double>(map.ksz.size()));
+  return Report(std::abs(map.zre_std / 0.940 - 1) < 0.005 &&
+                    std::abs(map.tau - 0.05993) < 0.00005 && std::abs(rms / kFullRms - 1) < 1e-3,
+                fmt::format("1024x1024x1024: std z_re {:.4f}, τ {:.5f}, RMS {:.5e}", map.zre_std,
+                            map.tau, rms));
 }
 
 // Trains on the device, then predicts with that model on both.
@@ -73,6 +92,7 @@ bool Check(const Device& device, int largest) {
                                   .geometry = geometry});
     }
   }
+  if (device.IsGpu()) passed &= CheckFullSize(device);
   const fs::path scratch = fs::temp_directory_path() / fmt::format("ksztau-check-{}", getpid());
   return CheckModel(device, scratch) && passed;
 }

@@ -15,7 +15,7 @@ namespace ksztau::node {
 namespace {
 
 struct Options {
-  std::string device = "auto";
+  std::string device = "cuda";  // The host is far slower here than in the server.
   std::string folder;
   double minutes = 8;
   int largest = 360;
@@ -52,6 +52,7 @@ void AddCommands(CLI::App& app, Options& options) {
   app.set_version_flag("--version", CodeVersion());
   app.add_option("--device", options.device, "auto, cpu or cuda:N");
   app.add_option("--minutes", options.minutes, "When simulate and train pause")
+      ->envname("KSZTAU_MINUTES")
       ->check(CLI::Range(0.0, 1e6).description(""));
   AddWhole(app.add_subcommand("check", "Compare the device with the host"), "--largest",
            options.largest, "The most cells across");

@@ -17,6 +17,7 @@ namespace fs = std::filesystem;
 using nlohmann::json;
 
 constexpr const char* kDataset = "dataset.json";
+constexpr const char* kSettings = "settings.json";
 constexpr const char* kCheckpoint = "checkpoint.safetensors";
 constexpr const char* kModel = "model.safetensors";
 constexpr const char* kMetrics = "metrics.json";
@@ -114,12 +115,14 @@ bool TrainStep(Workplace place, TrainingSpec spec) {
   const json dataset = ReadDataset(folder);
   const FolderLock lock = Lock(folder);
   const MapSet maps = ReadMaps(folder, dataset);
-  if (fs::exists(folder / kModel)) {
-    Require(Model::LoadCard(folder / kModel).settings ==
-                SettingsOf(RecipeForMaps(spec.recipe_name, spec.settings, maps.side())),
-            "{} has other settings; move it away to train another", (folder / kModel).string());
-    return true;
+  const json settings = SettingsOf(RecipeForMaps(spec.recipe_name, spec.settings, maps.side()));
+  for (const char* work : {kModel, kCheckpoint}) {
+    Require(!fs::exists(folder / work) || json::parse(ReadFile(folder / kSettings)) == settings,
+            "{} has other settings; repeat those, or move it away to train another",
+            (folder / work).string());
   }
+  if (fs::exists(folder / kModel)) return true;
+  PublishContents(folder / kSettings, settings.dump());
   spec.seed = dataset.at("simulation").at("seed");
   spec.field_deg = dataset.at("field_deg");
   spec.code_version = CodeVersion();

@@ -37,6 +37,7 @@ add_library(ksztau_server STATIC
 target_link_libraries(ksztau_server
   PUBLIC ksztau_protocol ksztau_api ksztau_learning SQLiteCpp spdlog::spdlog
   PRIVATE OpenSSL::Crypto)
+target_compile_definitions(ksztau_server PRIVATE KSZTAU_TORCH_FOR_CUDA=$<TARGET_EXISTS:torch_cuda>)
 target_precompile_headers(ksztau_server PRIVATE
   <filesystem> <google/protobuf/message.h> <google/protobuf/timestamp.pb.h> <grpcpp/grpcpp.h>
   <spdlog/spdlog.h>)

@@ -76,7 +76,9 @@ void Serve(const Options& options) {
        .worker_program = fs::read_symlink("/proc/self/exe").replace_filename("ksztau-worker"),
        .machine = options.machine,
        .device = device});
-  Predictor predictor(std::min(options.machine.cores, kMaxServingThreads), device);
+  // A server that held an exclusive GPU would lock its own workers out.
+  Predictor predictor(std::min(options.machine.cores, kMaxServingThreads),
+                      device.is_exclusive ? Device{} : device);
   Service service(folder, store, scheduler, predictor);
   const Listener listener = Listen(listen, identity, service);
 

@@ -17,7 +17,8 @@ inline constexpr int64_t kCudaHostBytes = int64_t{3} << 29;
 struct Device {
   int gpu_index = -1;  // Among the GPUs that CUDA shows to this process.
   std::string name = "cpu";
-  int64_t memory_bytes = 0;  // Of a GPU.
+  int64_t memory_bytes = 0;   // Of a GPU.
+  bool is_exclusive = false;  // Set to admit one process at a time.
 
   bool IsGpu() const { return gpu_index >= 0; }
   // What ChooseDevice takes to choose it again.

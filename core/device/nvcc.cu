@@ -9,9 +9,12 @@ namespace ksztau {
 Device DescribeGpu(int index) {
   cudaDeviceProp properties{};
   RequireCudaSuccess(cudaGetDeviceProperties(&properties, index));
+  int mode = 0;
+  RequireCudaSuccess(cudaDeviceGetAttribute(&mode, cudaDevAttrComputeMode, index));
   return {.gpu_index = index,
           .name = properties.name,
-          .memory_bytes = static_cast<int64_t>(properties.totalGlobalMem)};
+          .memory_bytes = static_cast<int64_t>(properties.totalGlobalMem),
+          .is_exclusive = mode != cudaComputeModeDefault};
 }
 
 void RequireCudaSuccess(int status) {

@@ -26,10 +26,8 @@ class Evaluate : public JobKind {
   int64_t MemoryBytes(int /*threads*/) const override {
     const Recipe recipe = MakeRecipe(model_.training().recipe(), SettingsIn(model_.training()));
     const int64_t maps = model_.training_maps() + model_.validation_maps() + model_.test_maps();
-    return kIdleWorkerBytes + TrainingFootprint(recipe, model_.side(), maps).memory_bytes;
+    return TrainingFootprint(recipe, model_.side(), maps).memory_bytes;
   }
-
-  int64_t GpuBytes() const override { return kCudaDeviceBytes + MemoryBytes(1); }
 
   void AddInputs(worker::Assignment& assignment) const override {
     *assignment.mutable_model() = model_;

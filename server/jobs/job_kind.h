@@ -44,9 +44,10 @@ class JobKind {
   virtual Plan MakePlan() const = 0;
   // The fewest threads worth starting a task with. The scheduler caps it at the machine's.
   virtual int Threads() const = 0;
+  // What a task adds to an idle worker: see WorkerBytes.
   virtual int64_t MemoryBytes(int threads) const = 0;
   // What a task would take of a GPU's memory. It runs there if that fits.
-  virtual int64_t GpuBytes() const = 0;
+  virtual int64_t GpuBytes() const { return kCudaDeviceBytes + MemoryBytes(1); }
   virtual void AddInputs(worker::Assignment& /*assignment*/) const {}
 
   // Throws unless `output` is what the task should have made.
@@ -56,6 +57,9 @@ class JobKind {
   // Called when every task is accepted.
   virtual v1::JobResult Finish(int64_t job_id, int64_t tasks) const = 0;
 };
+
+// All the memory of a worker that does a task of this job.
+int64_t WorkerBytes(const JobKind& kind, int threads, const JobContext& context);
 
 // Checks a request and fills in what it leaves open, so that its result is fixed from then on.
 // Throws InvalidInput, or one of errors.h.

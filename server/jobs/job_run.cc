@@ -35,7 +35,7 @@ void JobRun::Load() {
   }
   last_mark_.items = accepted_items_;
   // The job may have been submitted on a larger machine.
-  if (kind_->MemoryBytes(1) > context_->machine.memory_bytes) {
+  if (WorkerBytes(*kind_, 1, *context_) > context_->machine.memory_bytes) {
     Fail("it needs more memory than the server has");
   }
 }
@@ -47,12 +47,13 @@ std::optional<Resources> JobRun::ShareOf(const Resources& free) const {
   if (share.cores > free.cores || share.gpus > free.gpus) return {};
   if (share.gpus == 0) {
     // Cores that no other task could use, for want of tasks or of memory, go to this one.
-    const int64_t side_by_side =
-        std::clamp<int64_t>(free.memory_bytes / kind_->MemoryBytes(1), 1, std::ssize(waiting_));
+    const int64_t side_by_side = std::clamp<int64_t>(
+        free.memory_bytes / WorkerBytes(*kind_, 1, *context_), 1, std::ssize(waiting_));
     share.cores = std::max(share.cores, static_cast<int>(free.cores / side_by_side));
   }
-  while (share.cores > 1 && kind_->MemoryBytes(share.cores) > machine.memory_bytes) --share.cores;
-  share.memory_bytes = kind_->MemoryBytes(share.cores);
+  while (share.cores > 1 && WorkerBytes(*kind_, share.cores, *context_) > machine.memory_bytes)
+    --share.cores;
+  share.memory_bytes = WorkerBytes(*kind_, share.cores, *context_);
   if (share.memory_bytes > free.memory_bytes) return {};
   return share;
 }

@@ -20,6 +20,13 @@ void RequireValidName(const std::string& name) {
           kMaxLength, name);
 }
 
+int64_t WorkerBytes(const JobKind& kind, int threads, const JobContext& context) {
+  // Mostly LibTorch.
+  constexpr int64_t kIdleBytes = int64_t{KSZTAU_TORCH_FOR_CUDA ? 450 : 130} << 20;
+  return (context.FitsGpu(kind.GpuBytes()) ? kCudaHostBytes : kIdleBytes) +
+         kind.MemoryBytes(threads);
+}
+
 void Complete(v1::JobSpec& spec, Store& store) {
   switch (spec.kind_case()) {
     case v1::JobSpec::kSimulate:

@@ -6,8 +6,6 @@
 
 namespace ksztau::server {
 
-// What a worker holds before it starts its task: mostly LibTorch.
-inline constexpr int64_t kIdleWorkerBytes = int64_t{150} << 20;
 // Asks for every core.
 inline constexpr int kAllThreads = 1 << 16;
 

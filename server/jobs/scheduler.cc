@@ -34,13 +34,13 @@ Submission Scheduler::Submit(v1::JobSpec spec, bool dry_run) {
   const std::scoped_lock lock(mutex_);
   Complete(spec, *context_.store);
   const std::unique_ptr<JobKind> kind = KindOf(spec, context_);
-  RequireRoom("memory", kind->MemoryBytes(1), machine().memory_bytes);
+  RequireRoom("memory", WorkerBytes(*kind, 1, context_), machine().memory_bytes);
   const Plan plan = kind->MakePlan();
   RequireRoom("disk", plan.disk_bytes, context_.folder->FreeBytes());
 
   Submission submission;
   submission.estimate.set_memory_bytes(
-      kind->MemoryBytes(std::min(kind->Threads(), machine().cores)));
+      WorkerBytes(*kind, std::min(kind->Threads(), machine().cores), context_));
   submission.estimate.set_disk_bytes(plan.disk_bytes);
   submission.estimate.set_tasks(std::ssize(plan.tasks));
   submission.estimate.set_device((context_.FitsGpu(kind->GpuBytes()) ? device() : Device{}).name);

@@ -111,8 +111,8 @@ class Simulate : public JobKind {
   const Grid& grid() const { return spec_.box.grid; }
 
   int64_t HostBytes(int threads, int maps_per_pass) const {
-    return kIdleWorkerBytes + shards_.front().count * ShardWriter::BytesPerMap(grid().n_side) +
-           (uses_gpu_ ? kCudaHostBytes : CpuSimulatorPeakBytes(grid(), threads, maps_per_pass));
+    return shards_.front().count * ShardWriter::BytesPerMap(grid().n_side) +
+           (uses_gpu_ ? 0 : CpuSimulatorPeakBytes(grid(), threads, maps_per_pass));
   }
 
   v1::Dataset Describe() const {

@@ -26,11 +26,7 @@ class Train : public JobKind {
 
   int Threads() const override { return kAllThreads; }
 
-  int64_t MemoryBytes(int /*threads*/) const override {
-    return kIdleWorkerBytes + footprint_.memory_bytes;
-  }
-
-  int64_t GpuBytes() const override { return kCudaDeviceBytes + footprint_.memory_bytes; }
+  int64_t MemoryBytes(int /*threads*/) const override { return footprint_.memory_bytes; }
 
   void AddInputs(worker::Assignment& assignment) const override {
     *assignment.mutable_dataset() = dataset_;

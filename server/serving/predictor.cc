@@ -1,5 +1,7 @@
 #include "server/serving/predictor.h"
 
+#include <spdlog/spdlog.h>
+
 #include <algorithm>
 
 #include "server/errors.h"
@@ -35,7 +37,16 @@ void Predictor::Run(const std::function<void()>& work) {
 std::vector<Prediction> Predictor::Predict(const std::filesystem::path& file,
                                            std::span<const std::span<const float>> maps) {
   std::vector<Prediction> predictions;
-  Run([&] { predictions = Resident(file).Predict(maps); });
+  Run([&] {
+    try {
+      predictions = Resident(file).Predict(maps);
+    } catch (const std::exception& error) {
+      if (!device_.IsGpu()) throw;
+      // Other programs may have filled the GPU, and a prediction must not wait for them.
+      spdlog::warn("predicting on the CPU, because the GPU failed: {}", error.what());
+      predictions = Model::Load(file).Predict(maps);
+    }
+  });
   return predictions;
 }
 

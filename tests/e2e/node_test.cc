@@ -11,6 +11,7 @@ namespace fs = std::filesystem;
 using testing::HasSubstr;
 
 Outcome Node(std::vector<std::string> words) {
+  words.insert(words.end(), {"--device", "auto"});
   return Process("ksztau-node", std::move(words)).Wait();
 }
 
@@ -37,6 +38,7 @@ TEST(Node, GoesFromMapsToMetricsInStepsThatResume) {
   EXPECT_THAT(Node({"simulate", folder, "--seed", "2"}).err, HasSubstr("holds other work"));
 
   EXPECT_EQ(Node({"train", folder, "--set", "epochs=10", "--minutes", "0"}).status, 75);
+  EXPECT_THAT(Node({"train", folder}).err, HasSubstr("checkpoint.safetensors has other settings"));
   const Outcome rest = Node({"train", folder, "--set", "epochs=10"});
   EXPECT_EQ(rest.status, 0);
   EXPECT_THAT(rest.err, testing::StartsWith("epoch 2:"));

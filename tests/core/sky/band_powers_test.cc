@@ -17,12 +17,18 @@ TEST(BandPowers, WhiteNoiseHasTheVarianceOfAPixelTimesItsArea) {
     std::mt19937 random(1);
     std::normal_distribution<float> pixel(1e-4, 1e-6);
     std::vector<float> map(side * side);
-    for (float& value : map) value = pixel(random);
+    const BandPowers bands(side, 10, {2000, 3000, 4000});
+    constexpr int kMaps = 30;  // One scatters by 2.5%.
+    std::array<double, 2> mean{};
+    for (int i = 0; i < kMaps; ++i) {
+      for (float& value : map) value = pixel(random);
+      const std::vector<double> powers = bands(map);
+      for (const int band : {0, 1}) mean[band] += powers[band] / kMaps;
+    }
     const double c_ell = std::pow(2.7255 * (10 * pi / 180) / side, 2);
-    const std::vector<double> powers = BandPowers(side, 10, {2000, 3000, 4000})(map);
     // The mean of ℓ² over a ring is that of its two edges'.
-    EXPECT_NEAR(powers[0] / (c_ell * 6.5e6 / (2 * pi)), 1, 0.06);
-    EXPECT_NEAR(powers[1] / (c_ell * 12.5e6 / (2 * pi)), 1, 0.06);
+    EXPECT_NEAR(mean[0] / (c_ell * 6.5e6 / (2 * pi)), 1, 0.02);
+    EXPECT_NEAR(mean[1] / (c_ell * 12.5e6 / (2 * pi)), 1, 0.02);
   }
 }
 
