@@ -1,3 +1,4 @@
+find_package(CURL REQUIRED GLOBAL)
 find_package(HighFive REQUIRED GLOBAL)
 
 add_library(ksztau_formats STATIC
@@ -7,8 +8,14 @@ add_library(ksztau_formats STATIC
   formats/map_file.cc
   formats/npy_maps.cc
   formats/sky.cc
+  formats/space_file.cc
+  formats/text_file.cc
   formats/text_table.cc)
-target_link_libraries(ksztau_formats PUBLIC ksztau_api HighFive::HighFive)
+target_link_libraries(ksztau_formats PUBLIC ksztau_api HighFive::HighFive
+  PRIVATE tomlplusplus::tomlplusplus)
+
+add_library(ksztau_hub STATIC hub/hub.cc)
+target_link_libraries(ksztau_hub PUBLIC ksztau_api PRIVATE CURL::libcurl)
 
 add_executable(ksztau
   cli/arguments.cc
@@ -24,15 +31,17 @@ add_executable(ksztau
   cli/model_commands.cc
   cli/predict_command.cc
   cli/progress_bar.cc
+  cli/results.cc
+  cli/send_weights.cc
   cli/server.cc
   cli/simulate_command.cc
   cli/status_command.cc
   cli/submit.cc
   cli/text.cc)
 target_compile_definitions(ksztau PRIVATE KSZTAU_VERSION="${PROJECT_VERSION}")
-target_link_libraries(ksztau PRIVATE ksztau_formats CLI11::CLI11 nlohmann_json::nlohmann_json
+target_link_libraries(ksztau PRIVATE ksztau_formats ksztau_hub CLI11::CLI11 nlohmann_json::nlohmann_json
   utf8_range::utf8_validity)
 target_precompile_headers(ksztau PRIVATE
   <CLI/CLI.hpp> <fmt/format.h> <nlohmann/json.hpp> <ksztau/v1/service.grpc.pb.h>)
 
-ksztau_build_quickly(ksztau_formats ksztau)
+ksztau_build_quickly(ksztau_formats ksztau_hub ksztau)

@@ -32,6 +32,7 @@ add_library(ksztau_core STATIC
   io/safetensors.cc
   io/shard.cc
   io/sharding.cc
+  nn/pretrained_layout.cc
   sim/cpu/layout.cc
   sim/filters.cc
   sim/light_cone.cc
@@ -41,11 +42,14 @@ add_library(ksztau_core STATIC
   sim/simulator.cc
   sim/spec.cc
   sim/tensor/layout.cc
+  train/cache_plan.cc
+  train/curve.cc
   train/footprint.cc
   train/metrics.cc
   train/model_card.cc
   train/recipe.cc
-  train/split.cc)
+  train/split.cc
+  train/sweep.cc)
 target_link_libraries(ksztau_core PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
 
 # The simulator for GPUs. Its kernels need no LibTorch, and build for a GPU only where nvcc is.
@@ -70,13 +74,22 @@ add_library(ksztau_tensor_simulator STATIC
   sim/tensor/transforms.cc)
 target_link_libraries(ksztau_tensor_simulator PUBLIC ksztau_kernels PRIVATE torch)
 
+# The transformer's own loops for processors. Fast math unlocks glibc's vector exponential.
+add_library(ksztau_nn_kernels STATIC nn/cpu/attention.cc nn/cpu/rows.cc nn/cpu/small_matrix.cc)
+target_compile_options(ksztau_nn_kernels PRIVATE -ffast-math -mrecip=none)
+target_link_libraries(ksztau_nn_kernels PRIVATE OpenMP::OpenMP_CXX mvec)
+
 add_library(ksztau_learning STATIC
   io/tensors.cc
   laplace/evidence.cc
+  laplace/factored_posterior.cc
   laplace/full_posterior.cc
-  laplace/kronecker_posterior.cc
+  nn/check.cc
   nn/head.cc
+  nn/layers.cc
+  nn/pretrained.cc
   nn/swin.cc
+  nn/window_attention.cc
   sky/band_powers.cc
   sky/summaries.cc
   train/adam.cc
@@ -84,10 +97,16 @@ add_library(ksztau_learning STATIC
   train/evaluation.cc
   train/examples.cc
   train/fit.cc
+  train/head_laplace.cc
   train/model.cc
   train/network.cc
+  train/online.cc
+  train/token_cache.cc
   train/trainer.cc)
-target_link_libraries(ksztau_learning PUBLIC ksztau_core PRIVATE torch nlohmann_json::nlohmann_json)
+target_link_libraries(ksztau_learning PUBLIC ksztau_core
+  PRIVATE ksztau_nn_kernels torch nlohmann_json::nlohmann_json)
+# Its users see the kernels' headers, whose hints need no OpenMP library.
+target_compile_options(ksztau_learning PUBLIC -fopenmp-simd)
 target_precompile_headers(ksztau_learning PRIVATE <torch/nn.h>)
 target_precompile_headers(ksztau_tensor_simulator PRIVATE <ATen/ATen.h>)
 ksztau_build_quickly(ksztau_learning ksztau_tensor_simulator)

@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "core/base/timing.h"
+#include "core/nn/check.h"
 #include "core/sim/tensor/check.h"
 #include "core/sim/tensor/simulator.h"
 #include "core/train/trainer.h"
@@ -55,6 +56,26 @@ bool CheckFullSize(const Device& gpu) {
                             map.tau, rms));
 }
 
+SwinShape SwinTiny() { return SwinShapeOf(MakeRecipe("paper-posthoc", {}), 224); }
+
+bool CheckSwin(const Device& device, bool bf16) {
+  const auto [features, gradients] = CompareSwinWithHost(SwinTiny(), device, bf16);
+  return Report(features < (bf16 ? 3e-2 : 1e-4) && gradients < (bf16 ? 3e-2 : 1e-4),
+                fmt::format("Swin-T in {}: features differ by {:.1e}, gradients by {:.1e}",
+                            bf16 ? "bf16" : "fp32", features, gradients));
+}
+
+void BenchmarkSwin(const Device& device) {
+  fmt::println("Swin-T, in milliseconds an image:");
+  for (const bool bf16 : {false, true}) {
+    if (bf16 && !device.HasBf16()) continue;
+    for (const int64_t batch : {1, device.IsGpu() ? 128 : 16}) {
+      fmt::println("{} batch {:3} {:8.3f}", bf16 ? "bf16" : "fp32", batch,
+                   1e3 * SwinSecondsPerImage(SwinTiny(), device, bf16, batch));
+    }
+  }
+}
+
 // Trains on the device, then predicts with that model on both.
 bool CheckModel(const Device& device, const fs::path& file) {
   DatasetSpec dataset;
@@ -93,6 +114,8 @@ bool Check(const Device& device, int largest) {
     }
   }
   if (device.IsGpu()) passed &= CheckFullSize(device);
+  passed &= CheckSwin(device, /*bf16=*/false);
+  if (device.HasBf16()) passed &= CheckSwin(device, /*bf16=*/true);
   const fs::path scratch = fs::temp_directory_path() / fmt::format("ksztau-check-{}", getpid());
   return CheckModel(device, scratch) && passed;
 }
@@ -120,8 +143,9 @@ void Benchmark(const Device& device, const std::vector<int>& sizes) {
     const double shared = MedianSeconds(
         [&] { simulator->Simulate(box, MapsPerPass(kMapsPerBox, fits), [](const auto&) {}); });
     fmt::println("{:4} {:9.4f} {:11.4f} {:9.4f} {:15.2f}", n, alone, shared / kMapsPerBox, zre_std,
-                 gib);
+ gib);
   }
+  BenchmarkSwin(device);
 }
 
 }  // namespace ksztau::node

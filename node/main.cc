@@ -28,6 +28,7 @@ struct Options {
 
   std::string recipe{kDefaultRecipe};
   std::vector<std::string> settings;
+  std::string weights;
 };
 
 // CLI11 would read 010 as eight, and take a negative seed as a large one.
@@ -56,7 +57,7 @@ void AddCommands(CLI::App& app, Options& options) {
       ->check(CLI::Range(0.0, 1e6).description(""));
   AddWhole(app.add_subcommand("check", "Compare the device with the host"), "--largest",
            options.largest, "The most cells across");
-  AddWhole(app.add_subcommand("bench", "Time the simulator"), "sizes", options.sizes,
+  AddWhole(app.add_subcommand("bench", "Time the simulator and Swin-T"), "sizes", options.sizes,
            "Cells across");
 
   CLI::App* simulate = AddStep(app, "simulate", "Make maps over the default prior", options);
@@ -72,6 +73,7 @@ void AddCommands(CLI::App& app, Options& options) {
   train->add_option("--recipe", options.recipe);
   train->add_option("--set", options.settings, "KEY=VALUE; may be repeated")
       ->allow_extra_args(false);
+  train->add_option("--weights", options.weights, "The safetensors file for a pretrained recipe")->check(CLI::ExistingFile);
   AddStep(app, "evaluate", "Score the folder's model on its test maps", options);
 }
 
@@ -89,6 +91,12 @@ TrainingSpec TrainingOf(const Options& options) {
     const size_t equals = assignment.find('=');
     Require(equals != std::string::npos, "--set takes KEY=VALUE, not {:?}", assignment);
     spec.settings[assignment.substr(0, equals)] = assignment.substr(equals + 1);
+  }
+  if (!options.weights.empty()) {
+    spec.settings.try_emplace("pretrained", "true");
+    Require(spec.settings["pretrained"] != "false", "weights are given, but pretrained is false");
+    spec.weights = options.weights;
+    spec.weights_source = fmt::format("{:?}", spec.weights.filename().string());
   }
   return spec;
 }

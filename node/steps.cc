@@ -20,10 +20,15 @@ constexpr const char* kDataset = "dataset.json";
 constexpr const char* kSettings = "settings.json";
 constexpr const char* kCheckpoint = "checkpoint.safetensors";
 constexpr const char* kModel = "model.safetensors";
+constexpr const char* kPredictions = "predictions.json";
 constexpr const char* kMetrics = "metrics.json";
 
 fs::path Shard(const fs::path& folder, size_t number) {
   return folder / fmt::format("shard-{:06}.safetensors", number);
+}
+
+fs::path Tokens(const fs::path& folder, int64_t part) {
+  return folder / fmt::format("tokens-{}.safetensors", part);
 }
 
 FolderLock Lock(const fs::path& folder) { return {folder / "ksztau.lock", "ksztau-node"}; }
@@ -115,11 +120,13 @@ bool TrainStep(Workplace place, TrainingSpec spec) {
   const json dataset = ReadDataset(folder);
   const FolderLock lock = Lock(folder);
   const MapSet maps = ReadMaps(folder, dataset);
-  const json settings = SettingsOf(RecipeForMaps(spec.recipe_name, spec.settings, maps.side()));
-  for (const char* work : {kModel, kCheckpoint}) {
-    Require(!fs::exists(folder / work) || json::parse(ReadFile(folder / kSettings)) == settings,
+  const Recipe recipe = RecipeForMaps(spec.recipe_name, spec.settings, maps.side());
+  json settings = SettingsOf(recipe);
+  settings["weights"] = spec.weights_source;
+  for (const fs::path& work : {folder / kModel, folder / kCheckpoint, Tokens(folder, 0)}) {
+    Require(!fs::exists(work) || json::parse(ReadFile(folder / kSettings)) == settings,
             "{} has other settings; repeat those, or move it away to train another",
-            (folder / work).string());
+            work.string());
   }
   if (fs::exists(folder / kModel)) return true;
   PublishContents(folder / kSettings, settings.dump());
@@ -127,29 +134,48 @@ bool TrainStep(Workplace place, TrainingSpec spec) {
   spec.field_deg = dataset.at("field_deg");
   spec.code_version = CodeVersion();
   spec.dataset = dataset.dump();
+  const CachePlan plan = PlanCache({&recipe, 1}, maps.side(), maps.size());
+  // Parts without the first are another run's.
+  const bool begun = fs::exists(Tokens(folder, 0));
+  std::vector<fs::path> cache;
+  for (int64_t part = 0; part < plan.parts; ++part) {
+    cache.push_back(Tokens(folder, part));
+    if (!begun) fs::remove(cache.back());
+  }
+  for (int64_t part = 0; part < plan.parts; ++part) {
+    if (fs::exists(Tokens(folder, part))) continue;
+    PublishWith(Tokens(folder, part), [&](const fs::path& partial) {
+      CacheTokens(maps, spec, plan, part, place.device, partial);
+    });
+    fmt::println(stderr, "{} of {} parts of the token cache", part + 1, plan.parts);
+    if (!place.deadline.LeavesRoom()) return false;
+  }
   const std::optional<Model> model =
       Train(maps, spec,
             {.device = place.device,
              .checkpoint = folder / kCheckpoint,
+ .token_cache = cache,
              .should_pause = [&](const EpochRecord& record) {
                fmt::println(stderr, "epoch {}: validation loss {:.4f}", record.epoch,
                             record.validation_loss);
                return !place.deadline.LeavesRoom();
              }});
   if (!model) return false;
-  fs::remove(folder / kMetrics);  // Of an earlier model.
+  for (const char* of_earlier_model : {kMetrics, kPredictions}) fs::remove(folder / of_earlier_model);
   PublishWith(folder / kModel, [&](const fs::path& partial) { model->Save(partial); });
   fs::remove(folder / kCheckpoint);
+  for (const fs::path& part : cache) fs::remove(part);
   return true;
 }
 
 void EvaluateStep(const Workplace& place) {
   const fs::path& folder = place.folder;
   Require(fs::exists(folder / kModel), "{} holds no model; run train first", folder.string());
-  const std::string metrics =
-      json::parse(Evaluate(Model::Load(folder / kModel, place.device),
-                           ReadMaps(folder, ReadDataset(folder)), [](double) {}))
-          .dump(2);
+  json result = json::parse(Evaluate(Model::Load(folder / kModel, place.device),
+                                     ReadMaps(folder, ReadDataset(folder)), "{}", [](double) {}));
+  PublishContents(folder / kPredictions, result.at("predictions").dump() + '\n');
+  result.erase("predictions");
+  const std::string metrics = result.dump(2);
   PublishContents(folder / kMetrics, metrics + '\n');
   fmt::println("{}", metrics);
 }

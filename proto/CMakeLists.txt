@@ -1,6 +1,7 @@
 find_package(Protobuf CONFIG REQUIRED GLOBAL)
 find_package(gRPC CONFIG REQUIRED GLOBAL)
-find_package(tomlplusplus REQUIRED)
+find_package(OpenSSL REQUIRED GLOBAL)
+find_package(tomlplusplus REQUIRED GLOBAL)
 
 set(generated "${CMAKE_BINARY_DIR}/generated")
 file(MAKE_DIRECTORY "${generated}")
@@ -38,10 +39,10 @@ ksztau_generate(ksztau_messages "${CMAKE_CURRENT_SOURCE_DIR}"
 target_include_directories(ksztau_messages SYSTEM PUBLIC "${generated}")
 target_link_libraries(ksztau_messages PUBLIC protobuf::libprotobuf fmt::fmt)
 
-add_library(ksztau_api STATIC connection.cc)
+add_library(ksztau_api STATIC connection.cc sha256.cc)
 ksztau_generate(ksztau_api "${CMAKE_CURRENT_SOURCE_DIR}" ksztau/v1/service GRPC)
 target_link_libraries(ksztau_api
   PUBLIC ksztau_messages gRPC::grpc++
-  PRIVATE tomlplusplus::tomlplusplus)
+  PRIVATE OpenSSL::Crypto tomlplusplus::tomlplusplus)
 
 ksztau_build_quickly(ksztau_messages ksztau_api)

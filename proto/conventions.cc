@@ -34,6 +34,8 @@ std::string Title(const v1::JobSpec& spec) {
       return "simulate " + spec.simulate().name();
     case v1::JobSpec::kTrain:
       return "train " + spec.train().name();
+    case v1::JobSpec::kSweep:
+      return "sweep " + spec.sweep().training().name();
     case v1::JobSpec::kEvaluate:
       return "evaluate " + spec.evaluate().model();
     case v1::JobSpec::KIND_NOT_SET:
@@ -50,6 +52,10 @@ v1::Range MakeRange(double low, double high) {
 }
 
 bool SameField(double a_deg, double b_deg) { return std::abs(a_deg / b_deg - 1) <= 0.003; }
+
+bool IsHex(std::string_view text, size_t digits) {
+  return text.size() == digits && text.find_first_not_of("0123456789abcdef") == std::string::npos;
+}
 
 std::string FormatBytes(int64_t bytes) {
   constexpr std::array kUnits = {"KiB", "MiB", "GiB", "TiB"};

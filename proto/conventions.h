@@ -26,6 +26,9 @@ v1::Range MakeRange(double low, double high);
 // Whether two fields of view are the same as far as people write them: 16.3° stands for 16.286°.
 bool SameField(double a_deg, double b_deg);
 
+// Whether `text` is `digits` lower-case hex digits, and so is safe as a file's name.
+bool IsHex(std::string_view text, size_t digits = 64);
+
 // Such as "1.5 GiB".
 std::string FormatBytes(int64_t bytes);
 

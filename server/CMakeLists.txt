@@ -1,4 +1,3 @@
-find_package(OpenSSL REQUIRED)
 find_package(SQLiteCpp REQUIRED GLOBAL)
 find_package(spdlog REQUIRED GLOBAL)
 
@@ -10,7 +9,7 @@ add_library(ksztau_protocol STATIC
 ksztau_generate(ksztau_protocol "${KSZTAU_ROOT}" server/worker/protocol)
 target_link_libraries(ksztau_protocol PUBLIC ksztau_core ksztau_messages)
 
-add_executable(ksztau-worker worker/main.cc worker/tasks.cc)
+add_executable(ksztau-worker worker/learning_task.cc worker/main.cc worker/tasks.cc)
 target_link_libraries(ksztau-worker
   PRIVATE ksztau_cpu_simulator ksztau_tensor_simulator ksztau_learning ksztau_protocol)
 
@@ -19,10 +18,12 @@ add_library(ksztau_server STATIC
   jobs/evaluate_kind.cc
   jobs/job_run.cc
   jobs/kinds.cc
+  jobs/learning.cc
   jobs/local_worker.cc
   jobs/machine.cc
   jobs/scheduler.cc
   jobs/simulate_kind.cc
+  jobs/sweep_kind.cc
   jobs/train_kind.cc
   rpc/identity.cc
   rpc/listener.cc
@@ -33,7 +34,8 @@ add_library(ksztau_server STATIC
   serving/predict.cc
   serving/predictor.cc
   store/schema.cc
-  store/store.cc)
+  store/store.cc
+  store/weights_upload.cc)
 target_link_libraries(ksztau_server
   PUBLIC ksztau_protocol ksztau_api ksztau_learning SQLiteCpp spdlog::spdlog
   PRIVATE OpenSSL::Crypto)

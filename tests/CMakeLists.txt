@@ -35,9 +35,11 @@ ksztau_test(core_test CORES 2
     core/sim/projection_test.cc
     core/sim/simulator_test.cc
     core/sim/spec_test.cc
+    core/train/curve_test.cc
     core/train/metrics_test.cc
     core/train/recipe_test.cc
     core/train/split_test.cc
+    core/train/sweep_test.cc
   LIBRARIES ksztau_band_powers)
 
 ksztau_test(tensor_simulator_test CORES 2
@@ -48,6 +50,7 @@ ksztau_test(learning_test CORES 2
   SOURCES
     core/laplace/posterior_test.cc
     core/nn/swin_test.cc
+    core/reference_test.cc
     core/sky/band_powers_test.cc
     core/sky/summaries_test.cc
     core/train/trainer_test.cc
@@ -66,12 +69,13 @@ ksztau_test(server_test CORES 1
 add_dependencies(server_test ksztau-worker)
 
 ksztau_test(client_test CORES 1
-  SOURCES client/map_file_test.cc client/sky_test.cc client/text_table_test.cc
-  LIBRARIES ksztau_formats)
+  SOURCES client/hub_test.cc client/map_file_test.cc client/sky_test.cc client/space_file_test.cc
+    client/text_table_test.cc
+  LIBRARIES ksztau_formats ksztau_hub)
 
 ksztau_test(e2e_test CORES 2
   SOURCES e2e/errors_test.cc e2e/inference_test.cc e2e/jobs_test.cc e2e/node_test.cc
-    e2e/process.cc e2e/simulate_test.cc e2e/stored_data_test.cc
+    e2e/process.cc e2e/simulate_test.cc e2e/stored_data_test.cc e2e/sweep_test.cc
   LIBRARIES ksztau_api HighFive::HighFive nlohmann_json::nlohmann_json)
 add_dependencies(e2e_test ksztau ksztau-node ksztau-server)
 
@@ -81,6 +85,10 @@ add_test(NAME Deploy.FindsOrFetchesAPackageManager
 find_library(FFTW3F_OMP_LIBRARY fftw3f_omp REQUIRED)
 add_executable(simulator_bench bench/simulator_bench.cc)
 target_link_libraries(simulator_bench PRIVATE "${FFTW3F_OMP_LIBRARY}" ksztau_cpu_simulator)
+
+add_executable(learning_bench bench/learning_bench.cc)
+target_link_libraries(learning_bench PRIVATE ksztau_learning torch)
+target_compile_options(learning_bench PRIVATE -O0)
 
 add_executable(zreion_fields reference/zreion_fields.cc)
 target_link_libraries(zreion_fields PRIVATE ksztau_cpu_simulator)

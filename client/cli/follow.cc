@@ -2,7 +2,7 @@
 
 #include "client/cli/interrupt.h"
 #include "client/cli/progress_bar.h"
-#include "client/cli/text.h"
+#include "client/cli/results.h"
 #include "client/error.h"
 #include "proto/conventions.h"
 

@@ -23,6 +23,9 @@ void Interrupted(int /*signal*/) {
 }  // namespace
 
 void OnInterrupt(const std::string& message, const std::string& partial_file) {
+  // The handler must not see the strings while they change.
+  std::signal(SIGINT, SIG_DFL);
+  std::signal(SIGTERM, SIG_DFL);
   farewell = "\n" + message + "\n";
   file_to_remove = partial_file;
   std::signal(SIGINT, Interrupted);

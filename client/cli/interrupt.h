@@ -5,7 +5,6 @@
 namespace ksztau::client {
 
 // From now on Ctrl-C and SIGTERM print `message`, remove `partial_file` if there is one, and exit.
-// Call it once.
 void OnInterrupt(const std::string& message, const std::string& partial_file = "");
 
 }  // namespace ksztau::client

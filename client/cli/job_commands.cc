@@ -3,6 +3,7 @@
 #include "client/cli/arguments.h"
 #include "client/cli/follow.h"
 #include "client/cli/options.h"
+#include "client/cli/results.h"
 #include "client/cli/text.h"
 #include "proto/conventions.h"
 
@@ -33,14 +34,22 @@ void Show(Invocation& invocation, int64_t id) {
     job.erase("curve");
     job.erase("result");
     PrintOutline(job);
-    std::vector<Row> rows = {{"epoch", "training loss", "validation loss", "learning rate"}};
-    for (const v1::Epoch& epoch : response.curve()) {
-      rows.push_back({std::to_string(epoch.epoch()), fmt::format("{:.4f}", epoch.training_loss()),
-                      fmt::format("{:.4f}", epoch.validation_loss()),
-                      fmt::format("{:.2e}", epoch.learning_rate())});
-    }
-    if (rows.size() > 1) PrintTable(rows);
+    PrintCurve(response.curve());
     PrintResult(response.job().result());
+  });
+}
+
+void Predictions(Invocation& invocation, int64_t id) {
+  v1::ReadPredictionsRequest request;
+  request.set_job_id(id);
+  v1::ReadPredictionsResponse all;
+  invocation.server().Stream(&Server::Stub::ReadPredictions, request,
+                             [&](const v1::ReadPredictionsResponse& some) { all.MergeFrom(some); });
+  invocation.Print(ToJson(all), [&] {
+    fmt::println("index,true_tau,tau,sigma,out_of_distribution");
+    for (const v1::ScoredMap& map : all.predictions()) {
+      fmt::println("{},{},{},{},{}", map.index(), map.true_tau(), map.tau(), map.sigma(), map.out_of_distribution());
+    }
   });
 }
 
@@ -84,6 +93,7 @@ void AddJobCommands(CLI::App& app, Invocation& invocation) {
                invocation, Show);
   AddForOneJob(job->add_subcommand("watch", "Follow a job, and exit with its result"), invocation,
                Follow);
+  AddForOneJob(job->add_subcommand("predictions", "An evaluation's τ and σ for each map, as CSV"), invocation, Predictions);
   AddForOneJob(job->add_subcommand("retry", "Go on with a failed job from its finished tasks"),
                invocation, Retry);
   AddForOneJob(job->add_subcommand("cancel", "Stop a job, and discard what it has made"),

@@ -26,6 +26,7 @@ void Run(int argc, char** argv) {
   Invocation invocation(app);
   AddSimulateCommand(app, invocation);
   AddTrainCommand(app, invocation);
+  AddSweepCommand(app, invocation);
   AddEvaluateCommand(app, invocation);
   AddPredictCommand(app, invocation);
   AddJobCommands(app, invocation);

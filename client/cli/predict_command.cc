@@ -5,6 +5,7 @@
 #include "client/cli/invocation.h"
 #include "client/cli/options.h"
 #include "client/cli/progress_bar.h"
+#include "client/cli/results.h"
 #include "client/cli/text.h"
 #include "client/formats/sky.h"
 #include "proto/conventions.h"

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace ksztau::client {
 namespace {
@@ -39,11 +40,15 @@ void ProgressBar::Show(const v1::Progress& progress) {
   const int64_t total = std::max<int64_t>(progress.total(), 1);
   const int64_t done = std::clamp<int64_t>(progress.done(), 0, total);
   std::string state = fmt::format("{}/{} {}", done, progress.total(), progress.unit());
-  if (done < total && progress.has_seconds_left()) {
+  if (progress.has_activity()) {
+    state = progress.activity();
+  } else if (done < total && progress.has_seconds_left()) {
     state += ", " + FormatDuration(progress.seconds_left()) + " left";
   }
   if (terminal_) {
     Draw(fmt::format("[{:<{}}] {}", std::string(kBarWidth * done / total, '#'), kBarWidth, state));
+  } else if (progress.has_activity()) {
+    if (state != std::exchange(last_activity_, state)) fmt::println(stderr, "{}: {}", label_, state);
   } else if (const int64_t quarter = 4 * done / total; quarter > last_quarter_ && done < total) {
     last_quarter_ = quarter;
     fmt::println(stderr, "{}: {}", label_, state);

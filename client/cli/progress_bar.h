@@ -26,6 +26,7 @@ class ProgressBar {
   std::string label_;
   bool terminal_;
   int64_t last_quarter_ = 0;
+  std::string last_activity_;
 };
 
 }  // namespace ksztau::client

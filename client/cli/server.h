@@ -42,6 +42,20 @@ class Server {
     Check(reader->Finish());
   }
 
+ // Sends what `next` fills in, until it returns false.
+  template <typename Request, typename Response, typename Next>
+  Response Send(std::unique_ptr<grpc::ClientWriter<Request>> (Stub::*method)(grpc::ClientContext*, Response*),
+                const Next& next) {
+    grpc::ClientContext context;
+    Authorise(context);
+    Response response;
+    const auto writer = std::invoke(method, *stub_, &context, &response);
+    for (Request request; next(request) && writer->Write(request);) request.Clear();
+    writer->WritesDone();
+    Check(writer->Finish());
+    return response;
+  }
+
  private:
   static constexpr std::chrono::minutes kPatience{5};
 

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "client/cli/follow.h"
+#include "client/cli/send_weights.h"
 #include "proto/conventions.h"
 
 namespace ksztau::client {
@@ -15,7 +16,23 @@ struct Submission {
   bool detach = false;
 };
 
-void Submit(Invocation& invocation, const Submission& submission) {
+// A dry run finds mistakes before any download, and says which weights the recipe wants.
+void SupplyWeights(Server& server, v1::JobSpec& spec) {
+  v1::SubmitJobRequest request;
+  *request.mutable_spec() = spec;
+  request.set_dry_run(true);
+  const v1::JobSpec complete = server.Call(&Server::Stub::SubmitJob, request).job().spec();
+  const v1::TrainSpec& wanted = spec.has_sweep() ? complete.sweep().training() : complete.train();
+  if (!wanted.has_weights()) return;
+  v1::TrainSpec* training = spec.has_sweep() ? spec.mutable_sweep()->mutable_training() : spec.mutable_train();
+  SendWeights(server, *training->mutable_weights() = wanted.weights());
+}
+
+void Submit(Invocation& invocation, Submission& submission) {
+  v1::JobSpec& spec = *submission.request.mutable_spec();
+  if ((spec.has_train() || spec.has_sweep()) && !submission.request.dry_run()) {
+    SupplyWeights(invocation.server(), spec);
+  }
   const v1::SubmitJobResponse response =
       invocation.server().Call(&Server::Stub::SubmitJob, submission.request);
   const v1::Job& job = response.job();

@@ -1,6 +1,6 @@
 #pragma once
 
-// Results as people read them, on standard output.
+// Text for people, on standard output.
 
 #include <string>
 #include <vector>
@@ -17,10 +17,6 @@ void PrintTable(const std::vector<Row>& rows);
 
 // An object's keys and values, indented by depth. Empty values are left out.
 void PrintOutline(const Json& object, int depth = 0);
-
-void PrintResult(const v1::JobResult& result);
-
-void WarnIfLeaking(v1::Geometry training_geometry);
 
 // In local time, to the minute.
 std::string FormatTime(const google::protobuf::Timestamp& time);

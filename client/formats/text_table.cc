@@ -10,29 +10,15 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
-#include <fstream>
+
 #include <numeric>
 #include <optional>
 
 #include "client/error.h"
+#include "client/formats/text_file.h"
 
 namespace ksztau::client {
 namespace {
-
-constexpr size_t kMaxBytes = size_t{16} << 20;
-
-std::string ReadText(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::string text(kMaxBytes + 1, '\0');
-  file.read(text.data(), std::ssize(text));
-  if (!file.is_open() || file.bad()) Reject("{}: {}", path, std::strerror(errno));
-  text.resize(file.gcount());
-  if (text.size() > kMaxBytes) Reject("{}: a table may have at most 16 MiB", path);
-  if (absl::StrContains(text, '\0')) Reject("{}: it is not UTF-8 text; save it as such", path);
-  return absl::StrReplaceAll(absl::StripPrefix(text, "\xEF\xBB\xBF"),
-                             {{"\r\n", "\n"}, {"\r", "\n"}, {"\u00A0", " "}, {"\u2212", "-"}});
-}
 
 // A space stands for any run of white space. Empty fields at the end are dropped.
 std::vector<std::string> SplitFields(std::string_view line, char separator) {

@@ -5,6 +5,10 @@
 
 namespace ksztau {
 
+bool Device::HasBf16() const {
+  return IsGpu() ? gpu_has_bf16 : __builtin_cpu_supports("avx512bf16") != 0;
+}
+
 Device ChooseDevice(std::string_view request, const std::function<GpuSurvey()>& survey) {
   if (request == "cpu") return {};
   std::match_results<std::string_view::const_iterator> parts;

@@ -20,6 +20,10 @@ struct Device {
   int64_t memory_bytes = 0;   // Of a GPU.
   bool is_exclusive = false;  // Set to admit one process at a time.
 
+  bool gpu_has_bf16 = false;
+
+  // Without the hardware, products in bf16 are many times slower than in fp32.
+  bool HasBf16() const;
   bool IsGpu() const { return gpu_index >= 0; }
   // What ChooseDevice takes to choose it again.
   std::string Request() const { return IsGpu() ? "cuda:" + std::to_string(gpu_index) : "cpu"; }

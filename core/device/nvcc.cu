@@ -14,7 +14,8 @@ Device DescribeGpu(int index) {
   return {.gpu_index = index,
           .name = properties.name,
           .memory_bytes = static_cast<int64_t>(properties.totalGlobalMem),
-          .is_exclusive = mode != cudaComputeModeDefault};
+          .is_exclusive = mode != cudaComputeModeDefault,
+          .gpu_has_bf16 = properties.major >= 8};
 }
 
 void RequireCudaSuccess(int status) {

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cstring>
 #include <fstream>
 #include <nlohmann/json.hpp>
@@ -21,9 +22,11 @@ namespace {
 constexpr const char* kMetadataKey = "__metadata__";
 constexpr const char* kFormatKey = "ksztau_format";
 constexpr const char* kVersionKey = "ksztau_format_version";
-constexpr std::array<std::string_view, 3> kDTypeNames = {"F32", "F64", "I64"};
+constexpr std::array<std::string_view, 5> kDTypeNames = {"F32", "F64", "I64", "F16", "BF16"};
+constexpr std::array<size_t, 5> kDTypeBytes = {4, 8, 8, 2, 2};
+constexpr uint64_t kMaxHeaderBytes = 16 << 20;
 
-size_t ElementBytes(DType dtype) { return dtype == DType::kF32 ? 4 : 8; }
+size_t ElementBytes(DType dtype) { return kDTypeBytes.at(static_cast<size_t>(dtype)); }
 
 std::system_error LastError(std::string_view action, const std::filesystem::path& path) {
   return {errno, std::generic_category(), fmt::format("cannot {} {}", action, path.string())};
@@ -39,7 +42,7 @@ void WriteSafetensors(const std::filesystem::path& path, FileFormat format, cons
   std::vector<std::span<const std::byte>> payload;
   size_t offset = 0;
   // Wide elements first, which aligns every array with no gaps.
-  for (const size_t element_bytes : {8, 4}) {
+  for (const size_t element_bytes : {8, 4, 2}) {
     for (const auto& [name, array] : arrays) {
       if (ElementBytes(array.dtype) != element_bytes) continue;
       header[name] = {{"dtype", kDTypeNames.at(static_cast<size_t>(array.dtype))},
@@ -63,8 +66,7 @@ void WriteSafetensors(const std::filesystem::path& path, FileFormat format, cons
   if (!file) throw LastError("write", path);
 }
 
-SafetensorsFile::SafetensorsFile(std::filesystem::path path, FileFormat expected)
-    : path_(std::move(path)) {
+SafetensorsFile::SafetensorsFile(std::filesystem::path path) : path_(std::move(path)) {
   std::error_code problem;
   const size_t size = std::filesystem::file_size(path_, problem);
   if (problem) Refuse(problem.message());
@@ -76,11 +78,23 @@ SafetensorsFile::SafetensorsFile(std::filesystem::path path, FileFormat expected
   if (memory == MAP_FAILED) throw LastError("map", path_);
   mapping_.reset(memory, [size](void* mapped) { munmap(mapped, size); });
 
-  int version = 0;
   try {
     ParseHeader({static_cast<const std::byte*>(memory), size});
-    version = nlohmann::json::parse(Text(kVersionKey)).get<int>();
   } catch (const nlohmann::json::exception&) {
+    Refuse("its header is damaged");
+  }
+}
+
+SafetensorsFile::SafetensorsFile(std::filesystem::path path, FileFormat expected)
+    : SafetensorsFile(std::move(path)) {
+  for (const auto& [name, array] : arrays_) {
+    if (reinterpret_cast<uintptr_t>(array.bytes.data()) % ElementBytes(array.dtype) != 0) {
+      Refuse(fmt::format("{} is not aligned", name));
+    }
+  }
+  const std::string& text = Text(kVersionKey);
+  int version = 0;
+  if (std::from_chars(text.data(), text.data() + text.size(), version).ec != std::errc()) {
     Refuse("its header is damaged");
   }
   if (Text(kFormatKey) != expected.name) Refuse(fmt::format("it is not a {}", expected.name));
@@ -94,6 +108,7 @@ void SafetensorsFile::ParseHeader(std::span<const std::byte> file) {
   uint64_t header_bytes = 0;
   std::memcpy(&header_bytes, file.data(), sizeof header_bytes);
   file = file.subspan(sizeof header_bytes);
+  if (header_bytes > kMaxHeaderBytes) Refuse("it is not a safetensors file");
   if (header_bytes > file.size()) Refuse("it is cut short");
   const auto header = nlohmann::json::parse(
       std::string_view(reinterpret_cast<const char*>(file.data()), header_bytes));
@@ -105,14 +120,14 @@ void SafetensorsFile::ParseHeader(std::span<const std::byte> file) {
       continue;
     }
     const auto* dtype = std::ranges::find(kDTypeNames, entry.at("dtype").get<std::string>());
-    if (dtype == kDTypeNames.end()) Refuse(fmt::format("{} has an unsupported type", name));
+    if (dtype == kDTypeNames.end()) continue;
     ArrayView array{.dtype = static_cast<DType>(dtype - kDTypeNames.begin()),
                     .shape = entry.at("shape").get<std::vector<int64_t>>(),
                     .bytes = {}};
     const auto [begin, end] = entry.at("data_offsets").get<std::pair<uint64_t, uint64_t>>();
     if (begin > end || end > data.size()) Refuse("it is cut short");
     uint64_t bytes = ElementBytes(array.dtype);
-    bool sound = (header_bytes + begin) % bytes == 0;
+    bool sound = true;
     for (const int64_t length : array.shape) {
       sound = sound && length >= 0 && !__builtin_mul_overflow(bytes, length, &bytes);
     }
@@ -147,7 +162,7 @@ const std::string& SafetensorsFile::Text(std::string_view key) const {
 }
 
 void SafetensorsFile::Refuse(std::string_view reason) const {
-  throw std::runtime_error(fmt::format("cannot read {}: {}", path_.string(), reason));
+  throw UnreadableFile(path_, std::string(reason));
 }
 
 }  // namespace ksztau

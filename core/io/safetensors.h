@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -13,7 +14,7 @@
 
 namespace ksztau {
 
-enum class DType : uint8_t { kF32, kF64, kI64 };
+enum class DType : uint8_t { kF32, kF64, kI64, kF16, kBF16 };  // Only others' files hold the last two.
 
 template <typename T>
 constexpr DType DTypeOf() {
@@ -48,13 +49,28 @@ struct FileFormat {
 void WriteSafetensors(const std::filesystem::path& path, FileFormat format, const Arrays& arrays,
                       Metadata metadata = {});
 
+class UnreadableFile : public std::runtime_error {
+ public:
+  UnreadableFile(const std::filesystem::path& path, const std::string& reason)
+      : std::runtime_error("cannot read " + path.string() + ": " + reason), reason_(reason) {}
+
+  const char* reason() const { return reason_.what(); }
+
+ private:
+  std::runtime_error reason_;  // Unlike a string, it is copied without throwing.
+};
+
 // A safetensors file mapped into memory, so that only what is used is read. Views last as long as
-// the object or a copy of it. A damaged or foreign file throws std::runtime_error.
+// the object or a copy of it. A damaged file throws UnreadableFile.
 class SafetensorsFile {
  public:
   // Refuses another format, and a version later than `expected`'s.
   SafetensorsFile(std::filesystem::path path, FileFormat expected);
 
+  // Another program's file. Arrays of other types are left out, and the rest may be unaligned.
+  explicit SafetensorsFile(std::filesystem::path path);
+
+  const Arrays& arrays() const { return arrays_; }
   const ArrayView& Array(std::string_view name) const;
   bool HasText(std::string_view key) const { return metadata_.contains(key); }
   const std::string& Text(std::string_view key) const;

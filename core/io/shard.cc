@@ -73,6 +73,13 @@ int64_t ShardWriter::BytesPerMap(int side) {
   return 4 * (int64_t{side} * side + 2 * kHistorySamples) + 64;
 }
 
+std::vector<std::span<const float>> MapSet::Pixels(std::span<const int64_t> indices) const {
+  std::vector<std::span<const float>> pixels;
+  pixels.reserve(indices.size());
+  for (const int64_t index : indices) pixels.push_back(maps_[index].ksz);
+  return pixels;
+}
+
 Maker MapSet::maker() const {
   const SafetensorsFile& file = files_.front();
   Maker maker{.code_version = file.Text(kCodeVersionKey)};

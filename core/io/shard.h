@@ -59,6 +59,7 @@ class MapSet {
   std::span<const double> history_redshifts() const { return history_redshifts_; }
   Maker maker() const;
   const StoredMap& operator[](int64_t index) const { return maps_[index]; }
+  std::vector<std::span<const float>> Pixels(std::span<const int64_t> indices) const;
 
  private:
   int side_ = 0;

@@ -7,7 +7,7 @@ namespace ksztau {
 namespace {
 
 // In the order of DType.
-constexpr std::array kScalarTypes = {at::kFloat, at::kDouble, at::kLong};
+constexpr std::array kScalarTypes = {at::kFloat, at::kDouble, at::kLong, at::kHalf, at::kBFloat16};
 
 DType DTypeOf(const at::Tensor& tensor) {
   const auto* found = std::ranges::find(kScalarTypes, tensor.scalar_type());
@@ -35,6 +35,13 @@ at::Tensor TensorIn(const SafetensorsFile& file, std::string_view name) {
   const ArrayView& array = file.Array(name);
   return at::from_blob(const_cast<std::byte*>(array.bytes.data()), array.shape,
                        kScalarTypes.at(static_cast<size_t>(array.dtype)));
+}
+
+at::Tensor CopyOf(const SafetensorsFile& file, std::string_view name) {
+  const ArrayView& array = file.Array(name);
+  at::Tensor copy = at::empty(array.shape, kScalarTypes.at(static_cast<size_t>(array.dtype)));
+  std::ranges::copy(array.bytes, static_cast<std::byte*>(copy.data_ptr()));
+  return copy;
 }
 
 void ReadTensors(const SafetensorsFile& file, const Tensors& tensors) {

@@ -20,6 +20,8 @@ void WriteTensors(const std::filesystem::path& path, FileFormat format, const Te
 // Points into the file, and must not be written to.
 at::Tensor TensorIn(const SafetensorsFile& file, std::string_view name);
 
+at::Tensor CopyOf(const SafetensorsFile& file, std::string_view name);
+
 // Fills each tensor from the array of its name, which must have its type and shape. If one
 // does not, it throws before any is changed.
 void ReadTensors(const SafetensorsFile& file, const Tensors& tensors);

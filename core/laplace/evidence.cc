@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 namespace ksztau {
 namespace {
@@ -15,6 +16,56 @@ constexpr double kGradientTolerance = 1e-2;
 constexpr double kMinPrecision = 1e-3;
 constexpr double kMaxPrecision = 1e8;
 constexpr double kMinNoise = 1e-3;
+// A step must gain this share of what its slope promises, which keeps it from circling the optimum.
+constexpr double kSufficientGain = 0.25;
+constexpr int kMaxHalvings = 20;
+
+// γ and |θ|² of the weights that each block's δ applies to.
+struct Tally {
+  std::vector<double> effective;
+  std::vector<double> squared_weights;
+  double freedom;  // N − Σγ
+
+  Tally(Posterior& posterior, const FitSummary& fit, bool scalar_prior)
+      : effective(posterior.EffectiveParameters()),
+        squared_weights(fit.squared_weights),
+        freedom(static_cast<double>(fit.maps) - std::reduce(effective.begin(), effective.end())) {
+    if (!scalar_prior) return;
+    for (std::vector<double>* values : {&effective, &squared_weights}) {
+      std::ranges::fill(*values, std::reduce(values->begin(), values->end()));
+    }
+  }
+
+  std::vector<double> Gradient(const Hyperparameters& at, const FitSummary& fit) const {
+    std::vector<double> gradient(effective.size());
+    for (size_t i = 0; i < effective.size(); ++i) {
+      gradient[i] = (effective[i] - at.precisions[i] * squared_weights[i]) / 2;
+    }
+    gradient.push_back(fit.squared_error / (at.noise * at.noise) - freedom);
+    return gradient;
+  }
+
+  // In the logarithms, towards MacKay's (1992) fixed point δ = γ/|θ|² and s² = SSE/(N − Σγ).
+  std::vector<double> Direction(const Hyperparameters& from, const FitSummary& fit) const {
+    std::vector<double> direction(effective.size());
+    for (size_t i = 0; i < effective.size(); ++i) {
+      const double target = squared_weights[i] > 0 ? effective[i] / squared_weights[i] : INFINITY;
+      direction[i] = std::log(std::clamp(target, kMinPrecision, kMaxPrecision) / from.precisions[i]);
+    }
+    // The factored forms can count more parameters than there are maps; then s must grow.
+    const double noise = freedom > 0 ? std::sqrt(fit.squared_error / freedom) : 2 * from.noise;
+    direction.push_back(std::log(std::max(noise, kMinNoise) / from.noise));
+    return direction;
+  }
+};
+
+Hyperparameters Moved(Hyperparameters from, const std::vector<double>& direction, double step) {
+  for (size_t i = 0; i < from.precisions.size(); ++i) {
+    from.precisions[i] *= std::exp(step * direction[i]);
+  }
+  from.noise *= std::exp(step * direction.back());
+  return from;
+}
 
 }  // namespace
 
@@ -30,36 +81,41 @@ double LogEvidence(const Posterior& posterior, const Hyperparameters& hyperparam
   return -twice_negative / 2;
 }
 
-// MacKay's (1992) fixed point: δ = γ/|θ|² and s² = SSE/(N − Σγ).
-Hyperparameters MaximiseEvidence(Posterior& posterior, const FitSummary& fit) {
+std::vector<double> EvidenceGradient(Posterior& posterior, const Hyperparameters& hyperparameters,
+                                     const FitSummary& fit, bool scalar_prior) {
+  return Tally(posterior, fit, scalar_prior).Gradient(hyperparameters, fit);
+}
+
+// log Z is concave in the logarithms, so going uphill finds the one optimum.
+Hyperparameters MaximiseEvidence(Posterior& posterior, const FitSummary& fit, bool scalar_prior) {
+  const auto evidence_at = [&](const Hyperparameters& at) {
+    posterior.Condition(at);
+    return LogEvidence(posterior, at, fit);
+  };
   Hyperparameters current{.precisions = std::vector(fit.squared_weights.size(), 1.0), .noise = 1};
-  posterior.Condition(current);
+  double evidence = evidence_at(current);
   for (int iteration = 0; iteration < kMaxIterations; ++iteration) {
-    const std::vector<double> effective = posterior.EffectiveParameters();
-    Hyperparameters next = current;
-    auto freedom = static_cast<double>(fit.maps);
-    double gradient = 0;
-    for (size_t i = 0; i < effective.size(); ++i) {
-      const double squared = fit.squared_weights[i];
-      next.precisions[i] = squared > 0
-                               ? std::clamp(effective[i] / squared, kMinPrecision, kMaxPrecision)
-                               : kMaxPrecision;
-      gradient =
-          std::max(gradient, std::abs(next.precisions[i] - current.precisions[i]) * squared / 2);
-      freedom -= effective[i];
+    const Tally tally(posterior, fit, scalar_prior);
+    const std::vector<double> gradient = tally.Gradient(current, fit);
+    const std::vector<double> direction = tally.Direction(current, fit);
+    double slope = 0;
+    double steepest = 0;
+    for (size_t i = scalar_prior ? gradient.size() - 2 : 0; i < gradient.size(); ++i) {
+      slope += gradient[i] * direction[i];
+      const bool at_bound = std::abs(direction[i]) < 1e-9;
+      if (!at_bound) steepest = std::max(steepest, std::abs(gradient[i]));
     }
-    // The Kronecker form can count more parameters than there are maps.
-    freedom = std::max(freedom, 1.0);
-    next.noise = std::max(std::sqrt(fit.squared_error / freedom), kMinNoise);
-    gradient = std::max(gradient, freedom * std::abs(std::pow(next.noise / current.noise, 2) - 1));
-    if (gradient < kGradientTolerance) break;
-    // Half steps in the logarithm, because whole ones can circle the optimum.
-    for (size_t i = 0; i < effective.size(); ++i) {
-      current.precisions[i] = std::sqrt(current.precisions[i] * next.precisions[i]);
+    if (steepest < kGradientTolerance) break;
+    const double before = evidence;
+    double step = 1;
+    for (int halving = 0; halving < kMaxHalvings; ++halving, step /= 2) {
+      evidence = evidence_at(Moved(current, direction, step));
+      if (evidence >= before + kSufficientGain * step * slope) break;
     }
-    current.noise = std::sqrt(current.noise * next.noise);
-    posterior.Condition(current);
+    if (!(evidence > before)) break;  // Only rounding is left.
+    current = Moved(current, direction, step);
   }
+  posterior.Condition(current);
   return current;
 }
 

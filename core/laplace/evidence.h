@@ -19,8 +19,14 @@ struct FitSummary {
 double LogEvidence(const Posterior& posterior, const Hyperparameters& hyperparameters,
                    const FitSummary& fit);
 
+// The derivatives of that by each log δ, and last by log s. With `scalar_prior` all blocks have one
+// δ, and each gets the derivative by that.
+std::vector<double> EvidenceGradient(Posterior& posterior, const Hyperparameters& hyperparameters,
+                                     const FitSummary& fit, bool scalar_prior);
+
 // Finds the prior and the noise of the greatest evidence, and leaves `posterior` conditioned on
 // them.
-Hyperparameters MaximiseEvidence(Posterior& posterior, const FitSummary& fit);
+Hyperparameters MaximiseEvidence(Posterior& posterior, const FitSummary& fit,
+                                 bool scalar_prior = false);
 
 }  // namespace ksztau

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <functional>
 
 #include "core/laplace/posterior.h"
 
@@ -17,7 +18,8 @@ class Full : public Posterior {
 
   void Condition(const Hyperparameters& hyperparameters) override {
     hyperparameters_ = hyperparameters;
-    const at::Tensor a = PriorCovariance(training_);
+    const at::Tensor a = OverBlocks([&](size_t i) {
+ return kernels_.empty() ? Kernel(training_[i], training_[i]) : kernels_[i]; });
     a.diagonal().add_(hyperparameters.noise * hyperparameters.noise);
     cholesky_ = at::linalg_cholesky(a);
   }
@@ -26,19 +28,26 @@ class Full : public Posterior {
     return 2 * (cholesky_.diagonal() / hyperparameters_.noise).log().sum().item<double>();
   }
 
-  std::vector<double> EffectiveParameters() const override {
-    const at::Tensor inverse = at::cholesky_inverse(cholesky_);
+  std::vector<double> EffectiveParameters() override {
+    // Only tuning asks for these, and it asks many times.
+    if (kernels_.empty()) {
+      for (const JacobianBlock& block : training_) kernels_.push_back(Kernel(block, block));
+    }
+    // It is symmetric, and comes column by column.
+    const at::Tensor inverse = at::cholesky_inverse(cholesky_).t().flatten();
     std::vector<double> counts;
-    for (size_t i = 0; i < training_.size(); ++i) {
-      const auto trace = Kernel(training_[i], training_[i]).mul_(inverse).sum().item<double>();
-      counts.push_back(trace / hyperparameters_.precisions[i]);
+    counts.reserve(kernels_.size());
+    for (size_t i = 0; i < kernels_.size(); ++i) {
+      counts.push_back(kernels_[i].flatten().dot(inverse).item<double>() /
+                       hyperparameters_.precisions[i]);
     }
     return counts;
   }
 
   at::Tensor Variance(const Jacobian& jacobian) const override {
-    const at::Tensor explained =
-        at::linalg_solve_triangular(cholesky_, PriorCovariance(jacobian), /*upper=*/false);
+    const at::Tensor covariance =
+        OverBlocks([&](size_t i) { return Kernel(training_[i], jacobian[i]); });
+    const at::Tensor explained = at::linalg_solve_triangular(cholesky_, covariance, /*upper=*/false);
     at::Tensor variance = -explained.square().sum(0);
     for (size_t i = 0; i < jacobian.size(); ++i) {
       variance += jacobian[i].inputs.square().sum(1) * jacobian[i].gradients.square().sum(1) /
@@ -48,16 +57,17 @@ class Full : public Posterior {
   }
 
  private:
-  // [training maps, other maps]
-  at::Tensor PriorCovariance(const Jacobian& other) const {
-    at::Tensor sum = Kernel(training_[0], other[0]).div_(hyperparameters_.precisions[0]);
+  // Σ kernel(block) / δ: the prior covariance of the outputs.
+  at::Tensor OverBlocks(const std::function<at::Tensor(size_t)>& kernel) const {
+    at::Tensor sum = kernel(0) / hyperparameters_.precisions[0];
     for (size_t i = 1; i < training_.size(); ++i) {
-      sum.add_(Kernel(training_[i], other[i]), 1 / hyperparameters_.precisions[i]);
+      sum.add_(kernel(i), 1 / hyperparameters_.precisions[i]);
     }
     return sum;
   }
 
   Jacobian training_;
+  std::vector<at::Tensor> kernels_;
   Hyperparameters hyperparameters_;
   at::Tensor cholesky_;  // Of A.
 };

@@ -14,7 +14,7 @@ struct Hyperparameters {
 };
 
 // The Laplace approximation with the Gauss-Newton curvature G = Σ JᵀJ over the training maps: a
-// Gaussian over the weights with precision Λ = G/s² + Δ. Call Condition before the rest, which may
+// Gaussian over the weights with precision Λ = G/s² + Δ. Call Condition before the rest. The const methods may
 // then be called from any thread.
 class Posterior {
  public:
@@ -28,7 +28,7 @@ class Posterior {
   // log det Λ − log det Δ.
   virtual double LogDeterminantRatio() const = 0;
   // γ: for each block, how many of its weights the data determine.
-  virtual std::vector<double> EffectiveParameters() const = 0;
+  virtual std::vector<double> EffectiveParameters() = 0;
   // J Λ⁻¹ Jᵀ for each map. The noise is not included.
   virtual at::Tensor Variance(const Jacobian& jacobian) const = 0;
 };
@@ -38,5 +38,8 @@ std::unique_ptr<Posterior> FullPosterior(Jacobian training);
 
 // G as one Kronecker product for each block, at a cost that is linear in the number of maps.
 std::unique_ptr<Posterior> KroneckerPosterior(const Jacobian& training);
+
+// The diagonal of G alone.
+std::unique_ptr<Posterior> DiagonalPosterior(const Jacobian& training);
 
 }  // namespace ksztau

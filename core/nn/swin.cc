@@ -1,173 +1,157 @@
 #include "core/nn/swin.h"
 
+#include <fmt/format.h>
+#include <malloc.h>
+
 #include <algorithm>
 #include <cmath>
 
-#include "core/base/numeric.h"
-#include "core/nn/state.h"
+#include "core/nn/squares.h"
+#include "core/nn/window_attention.h"
 
 namespace ksztau {
 namespace {
 
-namespace nn = torch::nn;
-
-constexpr int64_t kMlpRatio = 4;
-constexpr double kInitialStd = 0.02;
-constexpr double kMasked = -100;
-
-nn::Linear NewLinear(int64_t in, int64_t out, bool bias = true) {
-  nn::Linear linear(nn::LinearOptions(in, out).bias(bias));
-  nn::init::normal_(linear->weight, 0, kInitialStd);
-  if (bias) nn::init::zeros_(linear->bias);
-  return linear;
-}
-
-nn::LayerNorm NewNorm(int64_t width) { return nn::LayerNorm(nn::LayerNormOptions({width})); }
-
-// Zeros after the last row and column of [batch, side, side, width].
-torch::Tensor PadTo(const torch::Tensor& tokens, int64_t side) {
-  const int64_t extra = side - tokens.size(1);
-  return extra == 0 ? tokens : torch::constant_pad_nd(tokens, {0, 0, 0, extra, 0, extra});
-}
-
-// [batch, side, side, width] → [batch, side / size, side / size, size, size, width]
-torch::Tensor Squares(const torch::Tensor& tokens, int64_t size) {
-  const int64_t count = tokens.size(1) / size;
-  return tokens.reshape({tokens.size(0), count, size, count, size, -1}).transpose(2, 3);
-}
-
-// [window², window²]: each pair of tokens' row in the table of relative positions.
-torch::Tensor RelativePositions(int64_t window) {
-  const torch::Tensor token = torch::arange(window * window);
-  const auto offsets = [&](const torch::Tensor& at) { return at.unsqueeze(1) - at + window - 1; };
-  return offsets(token.floor_divide(window)) * (2 * window - 1) + offsets(token % window);
-}
-
-// [windows, 1, window², window²]: keeps apart tokens that only the roll has brought together.
-torch::Tensor ShiftMask(int64_t side, int64_t window, int64_t shift) {
-  const torch::Tensor wrapped = (torch::arange(side) >= side - shift).to(torch::kFloat);
-  const torch::Tensor region = (2 * wrapped.unsqueeze(1) + wrapped).view({1, side, side, 1});
-  const torch::Tensor by_window = Squares(region, window).reshape({-1, 1, window * window});
-  return (by_window.unsqueeze(2) != by_window.unsqueeze(3)).to(torch::kFloat) * kMasked;
-}
-
-class BlockImpl : public nn::Module {
+// Always in fp32, which keeps the pixels' digits.
+class Embed : public Layer {
  public:
-  BlockImpl(int64_t width, const WindowAttention& attention)
-      : norm1_(register_module("norm1", NewNorm(width))),
-        attention_(register_module("attn", attention)),
-        norm2_(register_module("norm2", NewNorm(width))),
-        fc1_(register_module("fc1", NewLinear(width, kMlpRatio * width))),
-        fc2_(register_module("fc2", NewLinear(kMlpRatio * width, width))) {}
+  Embed(int64_t patch, int64_t width) : patch_(patch) {
+    const double bound = 1 / static_cast<double>(patch);
+    weight_ =
+        register_parameter("weight", at::empty({width, patch * patch}).uniform_(-bound, bound));
+    bias_ = register_parameter("bias", at::empty({width}).uniform_(-bound, bound));
+  }
 
-  torch::Tensor forward(const torch::Tensor& tokens) {
-    const torch::Tensor attended = tokens + attention_(norm1_(tokens));
-    return attended + fc2_(torch::gelu(fc1_(norm2_(attended))));
+  at::Tensor Forward(const at::Tensor& input) const override {
+    const at::Tensor pixels = PadTo(input.unsqueeze(3), RoundUp(input.size(1), patch_));
+    return at::linear(Squares(pixels, patch_).flatten(3), weight_, bias_);
   }
 
  private:
-  nn::LayerNorm norm1_;
-  WindowAttention attention_;
-  nn::LayerNorm norm2_;
-  nn::Linear fc1_;
-  nn::Linear fc2_;
+  int64_t patch_;
+  at::Tensor weight_;
+  at::Tensor bias_;
 };
-TORCH_MODULE(Block);
+
+class Block : public Layer {
+ public:
+  Block(const SwinShape& shape, int stage, bool shifted)
+      : width_(shape.Width(stage)),
+        norm1_(Add<Norm>("norm1", width_, Norm::Output::kForDense)),
+        attention_(Add<WindowAttention>("attn", shape.TokensAcross(stage), width_,
+                                        shape.heads[stage], shape.window, shifted)),
+        norm2_(Add<Norm>("norm2", width_, Norm::Output::kForDense)),
+        fc1_(Add<Dense>("fc1", width_, kMlpRatio * width_, Dense::Form::kThenGelu)),
+        fc2_(Add<Dense>("fc2", kMlpRatio * width_, width_)) {}
+
+  at::Tensor Forward(const at::Tensor& input) const override {
+    const at::Tensor attended = AddToTokens(input, attention_->Forward(norm1_->Forward(input)));
+    return AddToTokens(attended, fc2_->Forward(fc1_->Forward(norm2_->Forward(attended))));
+  }
+
+ private:
+  int64_t width_;
+  std::shared_ptr<Layer> norm1_;
+  std::shared_ptr<Layer> attention_;
+  std::shared_ptr<Layer> norm2_;
+  std::shared_ptr<Layer> fc1_;
+  std::shared_ptr<Layer> fc2_;
+};
 
 // Halves the side and doubles the width.
-class MergeImpl : public nn::Module {
+class Merge : public Layer {
  public:
-  explicit MergeImpl(int64_t width)
-      : norm_(register_module("norm", NewNorm(4 * width))),
-        reduction_(register_module("reduction", NewLinear(4 * width, 2 * width, /*bias=*/false))) {}
+  explicit Merge(int64_t width)
+      : norm_(Add<Norm>("norm", 4 * width, Norm::Output::kForDense)),
+        reduction_(Add<Dense>("reduction", 4 * width, 2 * width, Dense::Form::kNoBias)) {}
 
-  torch::Tensor forward(const torch::Tensor& tokens) {
-    const torch::Tensor even = PadTo(tokens, RoundUp<int64_t>(tokens.size(1), 2));
+  at::Tensor Forward(const at::Tensor& input) const override {
+    const at::Tensor even = PadTo(input, RoundUp<int64_t>(input.size(1), 2));
     // Published weights take the four tokens column by column.
-    return reduction_(norm_(Squares(even, 2).transpose(3, 4).flatten(3)));
+    const at::Tensor fours = Squares(even, 2).transpose(3, 4).flatten(3);
+    return reduction_->Forward(norm_->Forward(fours)).to(at::kFloat);
   }
 
  private:
-  nn::LayerNorm norm_;
-  nn::Linear reduction_;
+  std::shared_ptr<Layer> norm_;
+  std::shared_ptr<Layer> reduction_;
 };
-TORCH_MODULE(Merge);
+
+// Tensors of the same sizes come and go in every block. By default glibc would hand their pages back
+// to the kernel each time, and fault them in again.
+void KeepFreedMemory() {
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 512 << 20);
+}
+
+void SetLearning(const torch::nn::Module& module, bool learning) {
+  for (const at::Tensor& weights : module.parameters()) weights.set_requires_grad(learning);
+}
 
 }  // namespace
 
-WindowAttentionImpl::WindowAttentionImpl(int64_t side, int64_t width, int64_t heads, int64_t window,
-                                         bool shifted)
-    : heads_(heads),
-      window_(std::min(window, side)),
-      shift_(shifted && side > window ? window / 2 : 0),
-      padded_side_(RoundUp(side, window_)),
-      qkv_(register_module("qkv", NewLinear(width, 3 * width))),
-      proj_(register_module("proj", NewLinear(width, width))),
-      bias_table_(register_parameter(
-          "relative_position_bias_table",
-          kInitialStd * torch::randn({(2 * window_ - 1) * (2 * window_ - 1), heads}))),
-      bias_index_(RegisterDerived(*this, "bias_index", RelativePositions(window_).flatten())),
-      mask_(shift_ > 0 ? RegisterDerived(*this, "mask", ShiftMask(padded_side_, window_, shift_))
-                       : torch::Tensor()) {}
-
-torch::Tensor WindowAttentionImpl::forward(const torch::Tensor& tokens) {
-  const int64_t batch = tokens.size(0);
-  const int64_t side = tokens.size(1);
-  const int64_t width = tokens.size(3);
-  const int64_t area = window_ * window_;
-  const int64_t across = padded_side_ / window_;
-  const int64_t head_width = width / heads_;
-
-  torch::Tensor grid = PadTo(tokens, padded_side_);
-  if (shift_ > 0) grid = grid.roll({-shift_, -shift_}, {1, 2});
-  const torch::Tensor windows = Squares(grid, window_).reshape({batch, -1, area, width});
-  // Each is [batch, window, head, token, head_width].
-  const std::vector<torch::Tensor> qkv = qkv_(windows)
-                                             .view({batch, -1, area, 3, heads_, head_width})
-                                             .permute({3, 0, 1, 4, 2, 5})
-                                             .unbind();
-  torch::Tensor bias = bias_table_.index_select(0, bias_index_).t().reshape({heads_, area, area});
-  if (shift_ > 0) bias = bias + mask_;
-  const torch::Tensor scores =
-      torch::matmul(qkv[0] / std::sqrt(static_cast<double>(head_width)), qkv[1].transpose(3, 4));
-  const torch::Tensor mixed = torch::matmul(torch::softmax(scores + bias, -1), qkv[2]);
-
-  grid = mixed.view({batch, across, across, heads_, window_, window_, head_width})
-             .permute({0, 1, 4, 2, 5, 3, 6})
-             .reshape({batch, padded_side_, padded_side_, width});
-  if (shift_ > 0) grid = grid.roll({shift_, shift_}, {1, 2});
-  if (padded_side_ > side) grid = grid.slice(1, 0, side).slice(2, 0, side);
-  return proj_(grid);
-}
-
-SwinImpl::SwinImpl(const SwinShape& shape)
-    : patch_(shape.patch),
-      embed_(register_module("embed", nn::Linear(shape.channels * patch_ * patch_, shape.width))),
-      layers_(register_module("layers", nn::Sequential())) {
-  int64_t side = CeilDiv(shape.side, patch_);
-  int64_t width = shape.width;
-  layers_->push_back("embed_norm", NewNorm(width));
-  for (size_t stage = 0; stage < shape.depths.size(); ++stage) {
-    const std::string prefix = "stage" + std::to_string(stage);
+// The names are part of the model file's format.
+Swin::Swin(SwinShape shape) : shape_(std::move(shape)) {
+  KeepFreedMemory();
+  steps_.push_back({register_module("embed", std::make_shared<Embed>(shape_.patch, shape_.width))});
+  const auto layers = register_module("layers", std::make_shared<torch::nn::Module>());
+  const auto add = [&](const std::string& name, const std::shared_ptr<Layer>& layer) {
+    steps_.back().push_back(layers->register_module(name, layer));
+  };
+  add("embed_norm", std::make_shared<Norm>(shape_.width, Norm::Output::kFp32));
+  for (int stage = 0; stage < shape_.Stages(); ++stage) {
     if (stage > 0) {
-      layers_->push_back(prefix + "_merge", Merge(width));
-      side = CeilDiv<int64_t>(side, 2);
-      width *= 2;
+      add(fmt::format("stage{}_merge", stage), std::make_shared<Merge>(shape_.Width(stage - 1)));
     }
-    for (int block = 0; block < shape.depths[stage]; ++block) {
-      const WindowAttention attention(side, width, shape.heads[stage], shape.window,
-                                      block % 2 == 1);
-      layers_->push_back(prefix + "_block" + std::to_string(block), Block(width, attention));
+    for (int block = 0; block < shape_.depths[stage]; ++block) {
+      steps_.emplace_back();
+      add(fmt::format("stage{}_block{}", stage, block),
+          std::make_shared<Block>(shape_, stage, block % 2 == 1));
     }
   }
-  layers_->push_back("norm", NewNorm(width));
+  steps_.emplace_back();
+  add("norm", std::make_shared<Norm>(shape_.Features(), Norm::Output::kFp32));
 }
 
-torch::Tensor SwinImpl::forward(const torch::Tensor& images) {
-  const torch::Tensor pixels = PadTo(images.permute({0, 2, 3, 1}), RoundUp(images.size(2), patch_));
-  // In the order of a convolution's weights: channel, row, column.
-  const torch::Tensor patches = Squares(pixels, patch_).permute({0, 1, 2, 5, 3, 4}).flatten(3);
-  return layers_->forward(embed_(patches)).mean({1, 2});
+void Swin::Freeze(int first_learning, bool norms) {
+  for (int step = 0; step < shape_.Steps(); ++step) {
+    for (const auto& layer : steps_[step]) SetLearning(*layer, step >= first_learning);
+  }
+  for (const auto& module : modules(/*include_self=*/false)) {
+    if (norms && module->as<Norm>() != nullptr) SetLearning(*module, true);
+  }
+}
+
+void Swin::Prepare(at::ScalarType precision) {
+  for (const auto& module : modules(/*include_self=*/false)) {
+    if (auto* layer = module->as<Layer>()) layer->Prepare(precision);
+  }
+}
+
+void Swin::RoundMatricesToBf16() {
+  for (const auto& module : modules(/*include_self=*/false)) {
+    if (module->as<Dense>() == nullptr) continue;
+    const at::Tensor matrix = module->parameters().front().detach();
+    matrix.copy_(matrix.to(at::kBFloat16));
+  }
+}
+
+at::Tensor Swin::Run(const at::Tensor& input, int first, int end) const {
+  // So many tokens' numbers stay in a processor's caches, or keep a GPU busy.
+  const int64_t numbers = input.is_cpu() ? 1'250'000 : 40'000'000;
+  const int64_t images = std::max<int64_t>(1, numbers / shape_.NumbersAfter(first));
+  if (input.size(0) <= images) return RunAtOnce(input, first, end);
+  std::vector<at::Tensor> parts = input.tensor_split(CeilDiv(input.size(0), images));
+  for (at::Tensor& part : parts) part = RunAtOnce(part, first, end);
+  return at::cat(parts);
+}
+
+at::Tensor Swin::RunAtOnce(at::Tensor values, int first, int end) const {
+  for (int step = first; step < end; ++step) {
+    for (const auto& layer : steps_[step]) values = layer->Forward(values);
+    if (step + 1 == shape_.Steps()) values = values.mean({1, 2});
+  }
+  return values;
 }
 
 }  // namespace ksztau

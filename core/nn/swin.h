@@ -1,58 +1,41 @@
 #pragma once
 
-#include <torch/nn.h>
+#include <torch/nn/module.h>
 
-#include <cstdint>
 #include <vector>
+
+#include "core/nn/layers.h"
+#include "core/nn/swin_shape.h"
 
 namespace ksztau {
 
-struct SwinShape {
-  int64_t side = 0;  // Of the square input, in pixels.
-  int64_t channels = 1;
-  int64_t patch = 0;
-  int64_t width = 0;  // Of the first stage; each later one doubles it.
-  int64_t window = 0;
-  std::vector<int> depths;
-  std::vector<int> heads;
-
-  int64_t Features() const { return width << (depths.size() - 1); }
-};
-
-// Attention within square windows of tokens, which odd blocks shift by half their size.
-class WindowAttentionImpl : public torch::nn::Module {
+// The Swin transformer (Liu et al. 2021), for one-channel images of one size. All its weights learn
+// until Freeze is called.
+class Swin : public torch::nn::Module {
  public:
-  WindowAttentionImpl(int64_t side, int64_t width, int64_t heads, int64_t window, bool shifted);
+  explicit Swin(SwinShape shape);
 
-  // [batch, side, side, width] → the same.
-  torch::Tensor forward(const torch::Tensor& tokens);
+  const SwinShape& shape() const { return shape_; }
+
+  // Only the steps from `first_learning` on learn, and with `norms` every norm too.
+  void Freeze(int first_learning, bool norms = false);
+  // Sets the precision of matrix products, and packs the frozen weights. Call it again once those
+  // change or move.
+  void Prepare(at::ScalarType precision);
+  // Makes the weights in fp32 the same as products in bf16 see them.
+  void RoundMatricesToBf16();
+
+  // Runs steps first … end − 1, from fp32 to fp32. Before the first step are images
+  // [batch, side, side], between steps tokens [batch, across, across, width], and after the last
+  // features [batch, width].
+  at::Tensor Run(const at::Tensor& input, int first, int end) const;
+  at::Tensor Features(const at::Tensor& images) const { return Run(images, 0, shape_.Steps()); }
 
  private:
-  int64_t heads_;
-  int64_t window_;
-  int64_t shift_;
-  int64_t padded_side_;
-  torch::nn::Linear qkv_;
-  torch::nn::Linear proj_;
-  torch::Tensor bias_table_;
-  torch::Tensor bias_index_;
-  torch::Tensor mask_;
+  at::Tensor RunAtOnce(at::Tensor values, int first, int end) const;
+
+  SwinShape shape_;
+  std::vector<std::vector<std::shared_ptr<Layer>>> steps_;
 };
-TORCH_MODULE(WindowAttention);
-
-// The Swin transformer (Liu et al. 2021), for inputs of one size.
-class SwinImpl : public torch::nn::Module {
- public:
-  explicit SwinImpl(const SwinShape& shape);
-
-  // [batch, channels, side, side] → [batch, shape.Features()], the mean of the last tokens.
-  torch::Tensor forward(const torch::Tensor& images);
-
- private:
-  int64_t patch_;
-  torch::nn::Linear embed_;
-  torch::nn::Sequential layers_;
-};
-TORCH_MODULE(Swin);
 
 }  // namespace ksztau

@@ -22,8 +22,10 @@ void Adam::Step(double learning_rate) {
   steps_ += 1;
   for (auto& [decay, group] : by_decay_) {
     std::vector<at::Tensor> gradients;
-    for (at::Tensor& weights : group.weights)
+    gradients.reserve(group.weights.size());
+    for (at::Tensor& weights : group.weights) {
       gradients.push_back(std::move(weights.mutable_grad()));
+    }
     const std::vector steps(gradients.size(), steps_);
     if (kind_ == Decay::kDecoupled) {
       // The factor on the weights must stay positive.

@@ -2,10 +2,10 @@
 
 #include <chrono>
 #include <filesystem>
-#include <vector>
+#include <functional>
 
 #include "core/io/tensors.h"
-#include "core/train/trainer.h"
+#include "core/train/curve.h"
 
 namespace ksztau {
 
@@ -13,24 +13,27 @@ namespace ksztau {
 // left, is ignored.
 class Checkpoint {
  public:
-  // `state` refers to the live tensors. An empty path stores nothing.
-  Checkpoint(std::filesystem::path path, const ModelCard& card, Tensors state);
+  // The live tensors that are needed after these epochs.
+  using State = std::function<Tensors(const Curve&)>;
+
+  // `run` is any text that tells runs apart. An empty path stores nothing.
+  Checkpoint(std::filesystem::path path, std::string run, State state);
 
   // Fills the tensors and returns the epochs so far, if the file is this run's.
-  std::vector<EpochRecord> Restore() const;
+  Curve Restore() const;
 
   // Whether enough work is unsaved to be worth the writing.
   bool IsDue() const { return Clock::now() >= due_; }
 
   // A crash at any moment leaves either the old file or the new one.
-  void Save(const std::vector<EpochRecord>& curve);
+  void Save(const Curve& curve);
 
  private:
   using Clock = std::chrono::steady_clock;
 
   std::filesystem::path path_;
   std::string run_;
-  Tensors state_;
+  State state_;
   Clock::time_point due_;
 };
 

@@ -1,6 +1,7 @@
 #include "core/train/evaluation.h"
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "core/base/batches.h"
@@ -10,48 +11,102 @@
 namespace ksztau {
 namespace {
 
-constexpr size_t kMapsPerReport = 16;
+using nlohmann::json;
 
-nlohmann::json ToJson(const Metrics& metrics) {
-  nlohmann::json json = {{"n", metrics.n},
-                         {"mae", metrics.mae},
-                         {"rmse", metrics.rmse},
-                         {"bias", metrics.bias},
-                         {"chi2", metrics.chi2},
-                         {"mean_sigma", metrics.mean_sigma},
-                         {"coverage_68", metrics.coverage_68},
-                         {"coverage_95", metrics.coverage_95},
-                         {"nll", metrics.nll}};
-  if (metrics.r2) json["r2"] = *metrics.r2;
-  if (metrics.pearson_r) json["pearson_r"] = *metrics.pearson_r;
-  return json;
+constexpr size_t kMapsPerReport = 64;
+constexpr size_t kMaxTauBins = 5;
+constexpr size_t kMinMapsPerBin = 20;
+
+struct Scored {
+  int64_t index;
+  uint64_t box;
+  double true_tau;
+  Prediction prediction;
+};
+
+Scores ScoresOf(std::span<const Scored> maps) {
+  std::vector<Prediction> predictions;
+  std::vector<double> true_tau;
+  std::vector<uint64_t> boxes;
+  for (const Scored& map : maps) {
+    predictions.push_back(map.prediction);
+    true_tau.push_back(map.true_tau);
+    boxes.push_back(map.box);
+  }
+  return Score(predictions, true_tau, boxes);
+}
+
+json ToJson(const Metrics& metrics) {
+  json object = json::object();
+  for (const auto& [name, value] : kMetricFields) {
+    if (std::isfinite(metrics.*value)) object[name] = metrics.*value;
+  }
+  return object;
+}
+
+// In bins of the true τ that hold as many maps each.
+json ByTau(std::vector<Scored> maps) {
+  std::ranges::stable_sort(maps, {}, &Scored::true_tau);
+  const size_t count = std::min(kMaxTauBins, maps.size() / kMinMapsPerBin);
+  json bins = json::array();
+  for (size_t i = 0; i < count && count > 1; ++i) {
+    const std::span<const Scored> bin(maps.data() + i * maps.size() / count,
+                                      maps.data() + (i + 1) * maps.size() / count);
+    const Scores scores = ScoresOf(bin);
+    bins.push_back({{"tau", {{"low", bin.front().true_tau}, {"high", bin.back().true_tau}}},
+                    {"n", scores.n},
+                    {"metrics", ToJson(scores.value)},
+                    {"errors", ToJson(scores.error)}});
+  }
+  return bins;
 }
 
 }  // namespace
 
-std::string Evaluate(const Model& model, const MapSet& maps,
+std::string Evaluate(const Model& model, const MapSet& maps, const std::string& labels,
                      const std::function<void(double)>& on_progress) {
-  std::vector<std::span<const float>> unseen;
-  std::vector<double> true_tau;
+  std::vector<int64_t> unseen;
   for (int64_t i = 0; i < maps.size(); ++i) {
-    if (model.HasSeen(maps[i].spec.seed)) continue;
-    unseen.push_back(maps[i].ksz);
-    true_tau.push_back(maps[i].tau);
+    if (!model.HasSeen(maps[i].spec.seed)) unseen.push_back(i);
   }
   Require(!unseen.empty(),
           "the model has learnt from every box of the dataset; simulate one with another seed");
 
-  std::vector<Prediction> predictions;
-  ForEachBatch<std::span<const float>>(unseen, kMapsPerReport, [&](const auto batch) {
-    std::ranges::move(model.Predict(batch), std::back_inserter(predictions));
-    on_progress(static_cast<double>(predictions.size()) / static_cast<double>(unseen.size()));
+  std::vector<Scored> scored;
+  ForEachBatch<int64_t>(unseen, kMapsPerReport, [&](const auto batch) {
+    for (Prediction& prediction : model.Predict(maps.Pixels(batch))) {
+      const int64_t i = unseen[scored.size()];
+      scored.push_back({.index = i,
+                        .box = maps[i].spec.seed,
+                        .true_tau = maps[i].tau,
+                        .prediction = std::move(prediction)});
+    }
+    on_progress(static_cast<double>(scored.size()) / static_cast<double>(unseen.size()));
   });
 
-  nlohmann::json json = ToJson(Score(predictions, true_tau));
-  json["excluded"] = maps.size() - std::ssize(unseen);
-  json["out_of_distribution"] =
-      std::ranges::count_if(predictions, [](const Prediction& p) { return !p.objection.empty(); });
-  return json.dump();
+  const ModelCard& card = model.card();
+  Scores scores = ScoresOf(scored);
+  const std::optional<bool> calibrated =
+      JudgeCalibration(scores, card.independent_validation_maps > 0
+                                   ? card.independent_validation_maps
+                                   : static_cast<double>(card.validation_maps));
+  json result = json::parse(labels);
+  result.update(ToJson(scores.value));
+  result["n"] = scores.n;
+  result["errors"] = ToJson(scores.error);
+  if (calibrated) result["calibrated"] = *calibrated;
+  result["by_tau"] = ByTau(scored);
+  result["excluded"] = maps.size() - scores.n;
+  result["out_of_distribution"] =
+      std::ranges::count_if(scored, [](const Scored& map) { return !map.prediction.objection.empty(); });
+  for (const Scored& map : scored) {
+    result["predictions"].push_back({{"index", map.index},
+                                     {"true_tau", map.true_tau},
+                                     {"tau", map.prediction.tau},
+                                     {"sigma", map.prediction.sigma},
+                                     {"out_of_distribution", !map.prediction.objection.empty()}});
+  }
+  return result.dump();
 }
 
 }  // namespace ksztau

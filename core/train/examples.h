@@ -5,33 +5,37 @@
 
 #include "core/io/shard.h"
 #include "core/train/network.h"
+#include "core/train/token_cache.h"
 
 namespace ksztau {
 
-// One part of a split, as a network learns from it. Summaries and τ are held in memory; pixels
-// are fetched for each batch. Refers to `maps` and `network`.
+// One part of a split, as a network learns from it. Summaries and τ are held in memory; pixels or
+// tokens are fetched for each batch. Refers to its arguments, of which `cache` may be null.
 class Examples {
  public:
-  Examples(const MapSet& maps, std::span<const int64_t> indices, NetworkImpl& network);
+  Examples(const MapSet& maps, std::span<const int64_t> indices, const NetworkImpl& network,
+           const TokenCache* cache);
 
-  int64_t size() const { return std::ssize(pixels_); }
-  std::span<const std::span<const float>> pixels() const { return pixels_; }
+  int64_t size() const { return std::ssize(indices_); }
   const torch::Tensor& tau() const { return tau_; }  // fp64, on the host.
-  const torch::Tensor& summaries() const { return summaries_; }
-  double map_std_uk() const { return map_std_uk_; }
+  const torch::Tensor& Summaries();
+  // The maps' standard deviation, from a sample of them.
+  double PixelStdMicrokelvin() const;
 
   // The head's inputs for these examples: see NetworkImpl::Features.
-  torch::Tensor Features(std::span<const int64_t> batch, int first_view, int view_count) const;
+  torch::Tensor Features(std::span<const int64_t> batch, int first_view, int view_count);
   // The same for all examples, without gradients.
-  torch::Tensor AllFeatures(int view_count) const;
+  torch::Tensor AllFeatures(int view_count);
 
  private:
-  int64_t side_;
-  NetworkImpl* network_;
-  std::vector<std::span<const float>> pixels_;
+  torch::Tensor Stack(std::span<const int64_t> indices) const;
+
+  const MapSet* maps_;
+  std::span<const int64_t> indices_;
+  const NetworkImpl* network_;
+  const TokenCache* cache_;
   torch::Tensor tau_;
   torch::Tensor summaries_;
-  double map_std_uk_ = 0;
 };
 
 torch::Tensor Rows(const torch::Tensor& table, std::span<const int64_t> rows);

@@ -2,145 +2,142 @@
 
 #include <torch/utils.h>
 
-#include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "core/base/batches.h"
-#include "core/base/error.h"
 #include "core/base/numeric.h"
 #include "core/base/random.h"
 #include "core/train/adam.h"
 #include "core/train/checkpoint.h"
+#include "core/train/online.h"
 
 namespace ksztau {
 namespace {
 
-constexpr double kWarmUpShare = 0.15;
-constexpr double kMaxGradientNorm = 1;
+// Guessing the mean has a loss of 1.
+constexpr double kDivergedLoss = 1e8;
 
-// One cycle: a linear rise, then a cosine fall. `progress` runs from 0 to 1.
-double OneCycle(double progress) {
-  if (progress < kWarmUpShare) return progress / kWarmUpShare;
-  return (1 + std::cos(std::numbers::pi * (progress - kWarmUpShare) / (1 - kWarmUpShare))) / 2;
+[[noreturn]] void ReportDivergence(int epoch) {
+  throw Diverged(fmt::format("training diverged in epoch {}; try a lower lr", epoch));
 }
 
 class Fit {
  public:
-  Fit(Model::Parts& model, const Recipe& recipe, const Examples& training,
-      const Examples& validation)
-      : card_(&model.card),
+  Fit(const Lesson& lesson, const Recipe& recipe)
+      : lesson_(&lesson),
         recipe_(&recipe),
-        network_(model.network),
-        training_(&training),
-        validation_(&validation),
-        targets_(Targets(model.card, training).to(network_->device())),
-        optimiser_(Adam::Decay::kDecoupled) {
-    for (const auto& item : network_->named_parameters()) {
-      const torch::Tensor& weights = item.value();
-      const double decay = item.key().starts_with("head.")
-                               ? recipe.head_decay / static_cast<double>(training.size())
-                               : recipe.weight_decay;
-      // Biases and norms do not decay.
-      optimiser_.Add(item.key(), weights, weights.dim() > 1 ? decay : 0);
-      weights_.push_back(weights);
-      best_weights_.push_back(weights.detach().clone());
+        head_(lesson.head),
+        optimiser_(recipe.optimiser == "adamw" ? Adam::Decay::kDecoupled : Adam::Decay::kPenalty) {
+    // Plain Adam decays every tensor, as the paper's does. AdamW spares biases and norms.
+    const double common = recipe.optimiser == "adam" ? recipe.weight_decay : 0;
+    for (const auto& [name, weights] : lesson.transformer_weights) {
+      Add(name, weights, weights.dim() > 1 ? recipe.weight_decay : common);
     }
+    const double head_decay = recipe.head_decay / static_cast<double>(lesson.training_maps);
+    for (const auto& item : head_->named_parameters()) {
+      Add("head." + item.key(), item.value(), common + (item.value().dim() > 1 ? head_decay : 0));
+    }
+    if (recipe.online) online_.emplace(head_, recipe, lesson.training_maps);
   }
 
-  // With the curve so far, this is all that the next epoch depends on.
-  Tensors State() const {
-    Tensors state = optimiser_.State();
-    for (size_t i = 0; i < weights_.size(); ++i) {
-      state[fmt::format("weights.{}", i)] = weights_[i];
-      state[fmt::format("best.{}", i)] = best_weights_[i];
-    }
+  // With the curve so far, this is all that the rest of the run depends on.
+  Tensors State(const Curve& curve) const {
+    Tensors state;
+    for (size_t i = 0; i < weights_.size(); ++i) state[fmt::format("best.{}", i)] = best_weights_[i];
+    if (IsOver(curve, *recipe_)) return state;
+    for (size_t i = 0; i < weights_.size(); ++i) state[fmt::format("weights.{}", i)] = weights_[i];
+    state.merge(optimiser_.State());
+    if (online_) state.merge(online_->State());
     return state;
   }
 
-  void RunEpoch(std::vector<EpochRecord>& curve) {
-    EpochRecord& record = curve.emplace_back();
-    record.epoch = static_cast<int>(curve.size());
-    Learn(record);
-    network_->eval();
+  void RunEpoch(Curve& curve) {
+    EpochRecord record = Learn(curve);
+    head_->eval();
     const torch::NoGradGuard no_gradients;
-    record.validation_loss = torch::mse_loss(network_->head()(validation_->AllFeatures(1)).cpu(),
-                                             Targets(*card_, *validation_))
-                                 .item<double>();
-    Require(std::isfinite(record.validation_loss), "training diverged in epoch {}; try a lower lr",
-            record.epoch);
-    if (BestEpoch(curve) == record.epoch) at::_foreach_copy_(best_weights_, weights_);
+    record.validation_loss = Errors(lesson_->all_validation()).square().mean().item<double>();
+    if (!(record.validation_loss < kDivergedLoss) || !std::isfinite(record.training_loss)) {
+      ReportDivergence(record.epoch);
+    }
+    if (online_ && record.epoch >= recipe_->burn_in) {
+      const Batch all = lesson_->all_training();
+      try {
+        record.online = online_->Update(all.features, Errors(all));
+      } catch (const c10::LinAlgError&) {
+        ReportDivergence(record.epoch);
+      }
+    }
+    curve.push_back(record);
+    if (BestEpoch(curve).epoch == record.epoch) at::_foreach_copy_(best_weights_, weights_);
   }
 
-  void RestoreBest(const std::vector<EpochRecord>& curve) {
-    network_->eval();
+  void RestoreBest() {
+    head_->eval();
     const torch::NoGradGuard no_gradients;
     at::_foreach_copy_(weights_, best_weights_);
-    card_->best_epoch = BestEpoch(curve);
   }
 
  private:
-  static int BestEpoch(const std::vector<EpochRecord>& curve) {
-    return std::ranges::min(curve, {}, &EpochRecord::validation_loss).epoch;
+  void Add(const std::string& name, const at::Tensor& weights, double decay) {
+    optimiser_.Add(name, weights, decay);
+    weights_.push_back(weights);
+    best_weights_.push_back(weights.detach().clone());
   }
 
-  void Learn(EpochRecord& record) {
+  at::Tensor Errors(const Batch& batch) { return head_(batch.features) - batch.targets; }
+
+  EpochRecord Learn(const Curve& curve) {
+    EpochRecord record{.epoch = static_cast<int>(curve.size()) + 1};
     // Each epoch starts its own random numbers, so that a checkpoint need not hold any.
-    Random random(card_->seed, RandomStream::kBatches, record.epoch);
+    Random random(lesson_->seed, RandomStream::kBatches, record.epoch);
     torch::manual_seed(random.Below(INT32_MAX));
-    network_->train();
-    const std::vector<int64_t> order = random.Permutation(training_->size());
-    const auto steps = static_cast<double>(CeilDiv<int64_t>(training_->size(), recipe_->batch));
+    head_->train();
+    const std::vector<int64_t> order = random.Permutation(lesson_->training_maps);
+    const auto steps = static_cast<double>(CeilDiv<int64_t>(lesson_->training_maps, recipe_->batch));
     double step = 0;
-    torch::Tensor total = torch::zeros({}, targets_.options());
-    ForEachBatch<int64_t>(order, recipe_->batch, [&](std::span<const int64_t> batch) {
-      const double epochs_done = record.epoch - 1 + (++step - 0.5) / steps;
-      record.learning_rate = recipe_->lr * OneCycle(epochs_done / recipe_->epochs);
-      const torch::Tensor features =
-          training_->Features(batch, static_cast<int>(random.Below(kViews)), 1);
-      const torch::Tensor errors =
-          (network_->head()(features) - Rows(targets_, batch)).square().sum();
+    at::Tensor total = at::zeros({}, weights_.back().options());
+    ForEachBatch<int64_t>(order, recipe_->batch, [&](std::span<const int64_t> maps) {
+      record.learning_rate = LearningRate(curve, (++step - 0.5) / steps, *recipe_);
+      const auto view = static_cast<int>(random.Below(recipe_->views));
+      const at::Tensor squared = Errors(lesson_->training_batch(maps, view)).square().sum();
       // Dividing by the full size keeps a short last batch from counting for more.
-      (errors / recipe_->batch).backward();
-      torch::nn::utils::clip_grad_norm_(weights_, kMaxGradientNorm);
+      (squared / recipe_->batch).backward();
+      if (online_) online_->AddPenalty();
+      if (recipe_->clip > 0) torch::nn::utils::clip_grad_norm_(weights_, recipe_->clip);
       optimiser_.Step(record.learning_rate);
-      total += errors.detach();
+      total += squared.detach();
     });
-    record.training_loss = total.item<double>() / static_cast<double>(training_->size());
+    record.training_loss = total.item<double>() / static_cast<double>(lesson_->training_maps);
+    return record;
   }
 
-  ModelCard* card_;
+  const Lesson* lesson_;
   const Recipe* recipe_;
-  Network network_;
-  const Examples* training_;
-  const Examples* validation_;
-  torch::Tensor targets_;
+  Head head_;
   Adam optimiser_;
-  std::vector<torch::Tensor> weights_;
-  std::vector<torch::Tensor> best_weights_;
+  std::optional<OnlinePrior> online_;
+  std::vector<at::Tensor> weights_;
+  std::vector<at::Tensor> best_weights_;
 };
 
 }  // namespace
 
-torch::Tensor Targets(const ModelCard& card, const Examples& examples) {
-  return ((examples.tau() - card.tau_mean) / card.tau_std).to(torch::kFloat);
-}
-
-bool FitWeights(Model::Parts& model, const Recipe& recipe, const Examples& training,
-                const Examples& validation, const TrainingControl& control) {
-  Fit fit(model, recipe, training, validation);
-  Checkpoint checkpoint(control.checkpoint, model.card, fit.State());
-  std::vector<EpochRecord> curve = checkpoint.Restore();
+Curve FitWeights(const Lesson& lesson, const Recipe& recipe, const TrainingControl& control) {
+  Fit fit(lesson, recipe);
+  Checkpoint checkpoint(control.checkpoint, lesson.run,
+                        [&](const Curve& curve) { return fit.State(curve); });
+  Curve curve = checkpoint.Restore();
   for (const EpochRecord& record : curve) control.on_epoch(record);
-  while (std::ssize(curve) < recipe.epochs) {
+  const auto is_done = [&] { return IsOver(curve, recipe) || std::ssize(curve) >= control.pause_after; };
+  while (!is_done()) {
     fit.RunEpoch(curve);
     control.on_epoch(curve.back());
-    const bool pause = control.should_pause(curve.back());
-    if (pause || checkpoint.IsDue()) checkpoint.Save(curve);
-    if (pause) return false;
+    const bool stop = control.should_pause(curve.back()) || is_done();
+    if (stop || checkpoint.IsDue()) checkpoint.Save(curve);
+    if (stop) break;
   }
-  fit.RestoreBest(curve);
-  return true;
+  if (IsOver(curve, recipe)) fit.RestoreBest();
+  return curve;
 }
 
 }  // namespace ksztau

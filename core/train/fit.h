@@ -1,17 +1,34 @@
 #pragma once
 
-#include "core/train/examples.h"
-#include "core/train/model_parts.h"
+#include <functional>
+#include <span>
+
+#include "core/io/tensors.h"
+#include "core/nn/head.h"
 #include "core/train/trainer.h"
 
 namespace ksztau {
 
-// τ in the units that the network gives it, on the host.
-torch::Tensor Targets(const ModelCard& card, const Examples& examples);
+struct Batch {
+  at::Tensor features;  // The head's inputs.
+  at::Tensor targets;
+};
 
-// Runs the epochs that are left. Returns false if `control` paused it. Otherwise the network has
-// the weights of its best epoch, and is ready to predict.
-bool FitWeights(Model::Parts& model, const Recipe& recipe, const Examples& training,
-                const Examples& validation, const TrainingControl& control);
+// The loop's whole view of a model and its maps.
+struct Lesson {
+  Head head{nullptr};
+  Tensors transformer_weights{};  // Those that learn.
+  int64_t training_maps = 0;
+  // Some training maps in one view, with gradients for the transformer's weights.
+  std::function<Batch(std::span<const int64_t> maps, int view)> training_batch;
+  std::function<Batch()> all_training;
+  std::function<Batch()> all_validation;
+  uint64_t seed = 0;
+  std::string run{};  // Tells this run's checkpoint from others'.
+};
+
+// Runs the epochs that are left, unless `control` pauses it, and returns all so far. Once they are
+// over, the weights are those of the best one. Throws Diverged.
+Curve FitWeights(const Lesson& lesson, const Recipe& recipe, const TrainingControl& control);
 
 }  // namespace ksztau

@@ -3,52 +3,78 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/base/numeric.h"
-
 namespace ksztau {
+namespace {
+
+// Of numbers. Activations are for one map.
+struct Counts {
+  double features = 0;
+  double weights = 0;
+  double learning_weights = 0;
+  double activations = 0;
+};
+
+Counts CountTransformer(const Recipe& recipe, int side) {
+  if (!recipe.HasSwin()) return {};
+  const SwinShape shape = SwinShapeOf(recipe, side);
+  Counts counts{.features = static_cast<double>(shape.Features()),
+                .weights = static_cast<double>(shape.patch * shape.patch * shape.width),
+                .activations = 4 * std::pow(std::max<int64_t>(side, shape.side), 2)};
+  double largest_fixed = 0;
+  for (int step = 1; step + 1 < shape.Steps(); ++step) {
+    const int stage = shape.StageOf(step);
+    const auto width = static_cast<double>(shape.Width(stage));
+    const int64_t window = std::min(shape.window, shape.TokensAcross(stage));
+    const double tokens = std::pow(RoundUp(shape.TokensAcross(stage), window), 2);
+    const double activations = tokens * (24 * width + 3 * shape.heads[stage] * std::pow(window, 2));
+    const double weights = (shape.StageOf(step + 1) > stage ? 20 : 12) * width * width;
+    counts.weights += weights;
+    if (step >= FrozenSteps(recipe)) counts.learning_weights += weights;
+    if (step >= FixedSteps(recipe)) {
+      counts.activations += activations;
+    } else {
+      largest_fixed = std::max(largest_fixed, activations);
+    }
+  }
+  // Fixed steps keep nothing, and take a few images at a time.
+  counts.activations += 4 * largest_fixed / recipe.batch;
+  return counts;
+}
+
+}  // namespace
 
 Footprint TrainingFootprint(const Recipe& recipe, int side, int64_t maps) {
   // LibTorch's kernels and buffers, once they are in use.
   constexpr double kLibraryBytes = 200e6;
-  const double pixels = std::pow(side, 2);
-  const int patch = PatchPixels(recipe, side);
-
-  // All counts are of numbers; activations are for one map.
-  double activations = 4 * pixels;
-  double weights = 0;
-  double features = recipe.bands + recipe.octaves * (recipe.octaves + 3) / 2.0;
-  for (size_t stage = 0; stage < recipe.depths.size(); ++stage) {
-    const double width = recipe.width << stage;
-    const int across = CeilDiv(side, patch << stage);
-    const int window = std::min(recipe.window, across);
-    const double tokens = std::pow(RoundUp(across, window), 2);
-    const double scores = recipe.heads[stage] * std::pow(window, 2);
-    activations += recipe.depths[stage] * tokens * (24 * width + 3 * scores);
-    weights +=
-        (12 * recipe.depths[stage] + 2) * width * width + (stage == 0 ? patch * patch * width : 0);
-    if (stage + 1 == recipe.depths.size()) features += width;
-  }
+  auto [features, weights, learning_weights, activations] = CountTransformer(recipe, side);
+  if (recipe.summaries) features += recipe.bands + recipe.octaves * (recipe.octaves + 3) / 2.0;
 
   double inputs = features;
   double jacobian = 2 * features;
   double curvature = 3 * features * features;
   for (const double outputs : recipe.head) {
     weights += inputs * outputs;
+    learning_weights += inputs * outputs;
     jacobian += 2 * outputs;
     curvature += 6 * outputs * outputs;
     inputs = outputs;
   }
   const double training =
       static_cast<double>(maps) * (1 - recipe.validation_fraction - recipe.test_fraction);
-  if (UsesFullPosterior(recipe, std::llround(training))) curvature = 5 * training * training;
+  if (UsesFullPosterior(recipe, std::llround(training))) {
+    // A kernel for each tensor, and the matrices made from them.
+    curvature = (2 * static_cast<double>(recipe.head.size()) + 9) * training * training;
+  }
 
-  const double summaries = 32 * pixels;
-  // Each weight has a gradient, two moments and a best value beside it.
-  const double floats = activations * recipe.batch + 5 * weights + summaries;
-  const double doubles = curvature + 2 * training * jacobian;
+  const double summaries = 32 * std::pow(side, 2);
+  // Each weight has a packed copy and one in a file. One that learns also has a gradient, two
+  // moments and a best value.
+  const double floats = activations * recipe.batch + 3 * weights + 4 * learning_weights + summaries;
+  const double doubles = curvature + 4 * training * jacobian;
   return {.memory_bytes = std::llround(std::min(kLibraryBytes + 4 * floats + 8 * doubles, 0x1p62)),
           .file_bytes =
-              std::llround(4 * (weights + training * features) + 8 * static_cast<double>(maps))};
+              std::llround(4 * (weights + training * features) + 8 * static_cast<double>(maps)),
+          .learning_weight_bytes = std::llround(4 * learning_weights)};
 }
 
 }  // namespace ksztau

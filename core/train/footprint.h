@@ -9,6 +9,7 @@ namespace ksztau {
 struct Footprint {
   int64_t memory_bytes = 0;
   int64_t file_bytes = 0;
+  int64_t learning_weight_bytes = 0;  // A checkpoint is four times this, and once it is over, once.
 };
 
 // A generous estimate of what training on `maps` maps takes, and of the model that it makes.

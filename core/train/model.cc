@@ -3,6 +3,7 @@
 #include <ATen/Parallel.h>
 #include <fmt/format.h>
 
+
 #include <algorithm>
 #include <cmath>
 
@@ -43,11 +44,12 @@ void PredictBatch(Model::Parts& parts, const torch::Tensor& on_host,
   const ModelCard& card = parts.card;
   Network& network = parts.network;
   const torch::Tensor maps = on_host.to(network->device());
-  torch::Tensor summaries = network->Standardise(network->summaries()(maps));
-  const torch::Tensor features = network->Features(maps, summaries, 0, kExactViews);
+  torch::Tensor summaries = network->Standardise(network->Summarise(maps));
+  const int views = network->recipe().averaged_views;
+  const torch::Tensor features = network->Features(summaries, network->Views(maps, 0, views), views);
   const torch::Tensor mean = network->head()(features).cpu();
   summaries = summaries.cpu();
-  const torch::Tensor variance = parts.posterior->Variance(network->head()->JacobianAt(features));
+  const torch::Tensor variance = parts.laplace->Variance(features);
   const double sigma_unit = card.sigma_scale * card.tau_std;
   for (int64_t i = 0; i < maps.size(0); ++i) {
     Prediction& result = results.emplace_back();
@@ -57,18 +59,27 @@ void PredictBatch(Model::Parts& parts, const torch::Tensor& on_host,
     result.sigma = std::hypot(result.sigma_model, result.sigma_noise);
     result.near_edge =
         result.tau - result.sigma < card.tau_min || result.tau + result.sigma > card.tau_max;
-    result.objection = Objection(card, on_host[i], summaries[i], network->summaries().Bands());
+    result.objection = Objection(card, on_host[i], summaries[i], network->Bands());
   }
 }
 
 }  // namespace
 
-void SetTensorThreads(int threads) { at::set_num_threads(threads); }
+void SetTensorThreads(int threads) {
+  at::set_num_threads(threads);
+  }
 
 void Model::Parts::BuildPosterior() {
-  Jacobian jacobian = network->head()->JacobianAt(training_features);
-  posterior =
-      card.full_posterior ? FullPosterior(std::move(jacobian)) : KroneckerPosterior(jacobian);
+  laplace = std::make_unique<HeadLaplace>(network->head(), network->recipe(), card.full_posterior,
+                                          training_features);
+  laplace->posterior().Condition({.precisions = card.prior_precisions, .noise = card.noise});
+}
+
+void Model::Parts::Serve(bool bf16) {
+  network->eval();
+  if (!network->recipe().HasSwin()) return;
+  network->swin().Freeze(network->swin().shape().Steps());
+  network->swin().Prepare(bf16 ? at::kBFloat16 : at::kFloat);
 }
 
 ModelCard Model::LoadCard(const std::filesystem::path& path) {
@@ -80,14 +91,15 @@ Model Model::Load(const std::filesystem::path& path, const Device& device) {
   auto parts = std::make_shared<Parts>();
   const ModelCard& card = parts->card = ModelCardFromJson(file.Text(kCardKey));
   parts->network = Network(MakeRecipe(card.recipe_name, card.settings), card.side);
-  parts->network->eval();
+  
   ReadTensors(file, StateOf(*parts->network));
   parts->network->to(ToTorch(device));
+  parts->Serve(MayUseBf16(parts->network->recipe(), device) && card.Bf16IsHarmless());
   parts->training_features = TensorIn(file, kFeaturesName).clone();
   const auto seeds = file.Values<int64_t>(kSeedsName, file.Array(kSeedsName).shape);
   parts->seen_seeds.assign(seeds.begin(), seeds.end());
   parts->BuildPosterior();
-  parts->posterior->Condition({.precisions = card.prior_precisions, .noise = card.noise});
+  
   return Model(std::move(parts));
 }
 
@@ -107,7 +119,7 @@ bool Model::HasSeen(uint64_t box_seed) const {
 std::vector<Prediction> Model::Predict(std::span<const std::span<const float>> maps) const {
   const c10::InferenceMode inference;
   std::vector<Prediction> results;
-  ForEachBatch(maps, InferenceBatch(card().side, parts_->network->device()),
+  ForEachBatch(maps, InferenceBatch(card().side, parts_->network->recipe().averaged_views, parts_->network->device()),
                [&](std::span<const std::span<const float>> batch) {
                  PredictBatch(*parts_, StackMicrokelvin(batch, card().side, torch::kCPU), results);
                });

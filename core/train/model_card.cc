@@ -10,7 +10,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ModelCard, recipe_name, settings
                                                 tau_std, tau_min, tau_max, summary_limit,
                                                 training_maps, validation_maps, test_maps,
                                                 best_epoch, validation_rmse, full_posterior,
-                                                prior_precisions, noise, log_evidence, sigma_scale)
+                                                prior_precisions, noise, log_evidence, sigma_scale, initial_weights, independent_validation_maps, bf16_shift)
 
 std::string ToJson(const ModelCard& card) { return nlohmann::json(card).dump(); }
 

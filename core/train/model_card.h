@@ -17,6 +17,8 @@ struct ModelCard {
   std::string code_version;
   std::string dataset;  // JSON that describes it, which is only carried along.
 
+  std::string initial_weights;  // Where pretrained ones came from.
+
   // The maps that it is valid for.
   int side = 0;
   double field_deg = 0;
@@ -41,6 +43,12 @@ struct ModelCard {
   double log_evidence = 0;
   // Multiplies the Laplace error bar so that χ²/N = 1 on the validation maps.
   double sigma_scale = 1;
+  double independent_validation_maps = 0;  // Fewer than all if they share boxes; 0 if unknown.
+
+  // The most that bf16 moved τ on a sample of validation maps, in σ. Negative if not measured.
+  double bf16_shift = -1;
+
+  bool Bf16IsHarmless() const { return bf16_shift >= 0 && bf16_shift < 0.05; }
 };
 
 std::string ToJson(const ModelCard& card);

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "core/laplace/posterior.h"
+#include "core/train/head_laplace.h"
 #include "core/train/model.h"
 #include "core/train/network.h"
 
@@ -16,10 +16,16 @@ struct Model::Parts {
   // far larger.
   torch::Tensor training_features;
   std::vector<int64_t> seen_seeds;  // Sorted.
-  std::unique_ptr<Posterior> posterior;
+  std::unique_ptr<HeadLaplace> laplace;
 
-  // Leaves the posterior to be conditioned.
+  // From the training features, and the card's prior and noise.
   void BuildPosterior();
+  // Freezes the network for predictions.
+  void Serve(bool bf16);
 };
+
+inline bool MayUseBf16(const Recipe& recipe, const Device& device) {
+  return recipe.HasSwin() && recipe.precision == "auto" && device.HasBf16();
+}
 
 }  // namespace ksztau

@@ -31,53 +31,65 @@ torch::Tensor StackMicrokelvin(std::span<const std::span<const float>> maps, int
   return stack.to(device);
 }
 
-int64_t InferenceBatch(int64_t side, torch::Device device) {
-  // With all their views, these stay in a processor's cache, or keep a GPU busy.
-  const int64_t pixels = device.is_cpu() ? 1 << 17 : 1 << 20;
-  return std::max<int64_t>(1, pixels / (side * side));
+int64_t InferenceBatch(int64_t side, int views, torch::Device device) {
+  // These stay in a processor's cache, or keep a GPU busy.
+  const int64_t pixels = device.is_cpu() ? 1 << 20 : 1 << 23;
+  return std::clamp<int64_t>(pixels / (side * side * views), 1, 256);
 }
 
 NetworkImpl::NetworkImpl(const Recipe& recipe, int side)
-    : summaries_(register_module("summaries",
+    : recipe_(recipe),
+      summaries_(register_module("summaries",
                                  std::make_shared<Summaries>(side, recipe.bands, recipe.octaves))),
       summary_mean_(register_buffer("summary_mean", torch::zeros({summaries_->Size()}))),
       summary_std_(register_buffer("summary_std", torch::ones({summaries_->Size()}))),
       map_std_uk_(register_buffer("map_std_uk", torch::ones({1}))) {
-  int64_t features = summaries_->Size();
-  if (!recipe.depths.empty()) {
-    const SwinShape shape{.side = side,
-                          .patch = PatchPixels(recipe, side),
-                          .width = recipe.width,
-                          .window = recipe.window,
-                          .depths = recipe.depths,
-                          .heads = recipe.heads};
-    swin_ = register_module("swin", Swin(shape));
-    features += shape.Features();
+  int64_t features = recipe.summaries ? summaries_->Size() : 0;
+  // Before the head, so that runs with one seed and different heads can share a token cache.
+  if (recipe.HasSwin()) {
+    swin_ = register_module("swin", std::make_shared<Swin>(SwinShapeOf(recipe, side)));
+    features += swin_->shape().Features();
   }
   head_ = register_module("head", Head(features, recipe.head, recipe.linear_path, recipe.dropout));
 }
 
-void NetworkImpl::SetScales(const torch::Tensor& summaries, double map_std_uk) {
+void NetworkImpl::SetSummaryScales(const torch::Tensor& summaries) {
   summary_mean_.copy_(summaries.mean(0));
   summary_std_.copy_(summaries.std(0).clamp_min(kMinSummaryStd));
-  map_std_uk_.fill_(map_std_uk);
+}
+
+torch::Tensor NetworkImpl::Summarise(const torch::Tensor& maps) const {
+  // Each wavelet makes a field of the map's size.
+  constexpr int kFields = 8;
+  std::vector<torch::Tensor> parts = maps.split(InferenceBatch(maps.size(1), kFields, device()));
+  for (torch::Tensor& part : parts) part = (*summaries_)(part);
+  return torch::cat(parts);
 }
 
 torch::Tensor NetworkImpl::Standardise(const torch::Tensor& summaries) const {
   return (summaries - summary_mean_) / summary_std_;
 }
 
-torch::Tensor NetworkImpl::Features(const torch::Tensor& maps,
-                                    const torch::Tensor& standardised_summaries, int first_view,
-                                    int view_count) {
-  if (!HasSwin()) return standardised_summaries;
+torch::Tensor NetworkImpl::Views(const torch::Tensor& maps, int first, int count) const {
+  if (!swin_) return {};
   // No telescope measures a map's mean.
-  const torch::Tensor scaled = (maps - maps.mean({1, 2}, /*keepdim=*/true)) / map_std_uk_;
-  std::vector<torch::Tensor> views(view_count);
-  for (int i = 0; i < view_count; ++i) views[i] = View(scaled, first_view + i);
-  const torch::Tensor learned = swin_(torch::cat(views).unsqueeze(1));
-  return torch::cat({standardised_summaries, learned.view({view_count, maps.size(0), -1}).mean(0)},
-                    1);
+  torch::Tensor images = (maps - maps.mean({1, 2}, /*keepdim=*/true)) / map_std_uk_;
+  if (const int64_t side = swin_->shape().side; side != maps.size(1)) {
+    images = at::_upsample_bilinear2d_aa(images.unsqueeze(1), {side, side}, /*align_corners=*/false)
+                 .squeeze(1);
+  }
+  std::vector<torch::Tensor> views(count);
+  for (int i = 0; i < count; ++i) views[i] = View(images, first + i);
+  return torch::cat(views);
+}
+
+torch::Tensor NetworkImpl::Features(const torch::Tensor& standardised_summaries,
+                                    const torch::Tensor& views, int view_count,
+                                    int steps_done) const {
+  if (!swin_) return standardised_summaries;
+  const torch::Tensor learned =
+      swin_->Run(views, steps_done, swin_->shape().Steps()).unflatten(0, {view_count, -1}).mean(0);
+  return recipe_.summaries ? torch::cat({standardised_summaries, learned}, 1) : learned;
 }
 
 }  // namespace ksztau

@@ -15,37 +15,43 @@ namespace ksztau {
 torch::Tensor StackMicrokelvin(std::span<const std::span<const float>> maps, int64_t side,
                                torch::Device device);
 
-// How many maps of this size to push through a Network at once when no gradient is needed.
-int64_t InferenceBatch(int64_t side, torch::Device device);
+// How many maps of this size to take at once, each in so many views, when no gradient is needed.
+int64_t InferenceBatch(int64_t side, int views, torch::Device device);
 
-// The flips and transposes of a map are exact symmetries of the simulation. The last eight views
-// also change the sign, which is nearly one.
-inline constexpr int kExactViews = 8;
-inline constexpr int kViews = 16;
-
-// The one model class behind every recipe: a map's summaries and, if the recipe has one, a Swin
-// transformer's features go into a head, which gives τ in standard deviations from its mean.
+// The one model class behind every recipe: a map's summaries, a Swin transformer's features or both
+// go into a head, which gives τ in standard deviations from its mean.
 class NetworkImpl : public torch::nn::Module {
  public:
   NetworkImpl(const Recipe& recipe, int side);
 
-  bool HasSwin() const { return !swin_.is_empty(); }
-  const Summaries& summaries() const { return *summaries_; }
+  const Recipe& recipe() const { return recipe_; }
+  int64_t Bands() const { return summaries_->Bands(); }
   torch::Device device() const { return summary_mean_.device(); }
   Head& head() { return head_; }
+  // Only if the recipe has one.
+  Swin& swin() const { return *swin_; }
 
-  // Sets the scales of the inputs from the training maps' summaries and pixels.
-  void SetScales(const torch::Tensor& summaries, double map_std_uk);
+  // The scales of the inputs, from the training maps.
+  void SetSummaryScales(const torch::Tensor& summaries);
+  void SetMapScale(double std_uk) { map_std_uk_.fill_(std_uk); }
+
+  torch::Tensor Summarise(const torch::Tensor& maps) const;
   torch::Tensor Standardise(const torch::Tensor& summaries) const;
 
-  // The head's input, with the transformer averaged over views first … first + count − 1. `maps`
-  // may be undefined if there is no transformer.
-  torch::Tensor Features(const torch::Tensor& maps, const torch::Tensor& standardised_summaries,
-                         int first_view, int view_count);
+  // The transformer's images: all maps in view `first`, then all in the next, and so on. The first
+  // eight views are the flips and transposes, which are exact symmetries of the simulation. The
+  // other eight also change the sign, which is nearly one.
+  torch::Tensor Views(const torch::Tensor& maps, int first, int count) const;
+
+  // The head's input. `views` have been through the transformer's first `steps_done` steps, and its
+  // features are averaged over them. What the recipe does not use may be undefined.
+  torch::Tensor Features(const torch::Tensor& standardised_summaries, const torch::Tensor& views,
+                         int view_count, int steps_done = 0) const;
 
  private:
+  Recipe recipe_;
   std::shared_ptr<Summaries> summaries_;
-  Swin swin_{nullptr};
+  std::shared_ptr<Swin> swin_;
   Head head_{nullptr};
   torch::Tensor summary_mean_;
   torch::Tensor summary_std_;

@@ -25,6 +25,16 @@ void ForEachSetting(AnyRecipe& recipe, const Visit& visit) {
   visit("width", recipe.width, 1, 512);
   visit("window", recipe.window, 1, 32);
   visit("patch", recipe.patch, 0, 256);
+  visit("resize", recipe.resize, 0, 4096);
+  visit("input", recipe.input, 0, 0);
+  visit("pretrained", recipe.pretrained, 0, 1);
+  visit("unfrozen", recipe.unfrozen, 0, 192);
+  visit("unfrozen_unit", recipe.unfrozen_unit, 0, 0);
+  visit("unfrozen_norms", recipe.unfrozen_norms, 0, 1);
+  visit("views", recipe.views, 1, 16);
+  visit("averaged_views", recipe.averaged_views, 1, 16);
+  visit("precision", recipe.precision, 0, 0);
+  visit("summaries", recipe.summaries, 0, 1);
   visit("bands", recipe.bands, 1, 256);
   visit("octaves", recipe.octaves, 0, 10);
   visit("head", recipe.head, 1, 4096);
@@ -33,11 +43,22 @@ void ForEachSetting(AnyRecipe& recipe, const Visit& visit) {
   visit("epochs", recipe.epochs, 1, 100000);
   visit("batch", recipe.batch, 1, 4096);
   visit("lr", recipe.lr, 1e-9, 1);
+  visit("patience", recipe.patience, 0, 100000);
+  visit("optimiser", recipe.optimiser, 0, 0);
+  visit("schedule", recipe.schedule, 0, 0);
+  visit("plateau_factor", recipe.plateau_factor, 0.01, 1);
+  visit("plateau_patience", recipe.plateau_patience, 0, 100000);
+  visit("clip", recipe.clip, 0, 1e6);
   visit("weight_decay", recipe.weight_decay, 0, 100);
   visit("head_decay", recipe.head_decay, 0, 1e5);
   visit("validation_fraction", recipe.validation_fraction, 0.01, 0.5);
   visit("test_fraction", recipe.test_fraction, 0, 0.45);
   visit("laplace", recipe.laplace, 0, 0);
+  visit("laplace_layers", recipe.laplace_layers, 0, 0);
+  visit("prior", recipe.prior, 0, 0);
+  visit("online", recipe.online, 0, 1);
+  visit("burn_in", recipe.burn_in, 0, 100000);
+  visit("lr_hyp", recipe.lr_hyp, 1e-9, 1);
 }
 
 // One value of one setting, as typed.
@@ -66,6 +87,11 @@ struct Typed {
     }
   }
 
+  void Into(std::optional<int>& field) const {
+    field.reset();
+    if (text != "all") Into(field.emplace());
+  }
+
   void Into(bool& field) const {
     Require(text == "true" || text == "false", "{} must be true or false, not {:?}", key, text);
     field = text == "true";
@@ -75,17 +101,66 @@ struct Typed {
 };
 
 std::string AsText(const std::vector<int>& field) { return fmt::to_string(fmt::join(field, ",")); }
+std::string AsText(const std::optional<int>& field) { return field ? fmt::to_string(*field) : "all"; }
 std::string AsText(const auto& field) { return fmt::to_string(field); }
 
-Recipe NamedRecipe(std::string_view name) {
+void RequireOneOf(std::string_view key, std::string_view value,
+                  const std::vector<std::string_view>& choices) {
+  Require(std::ranges::count(choices, value) > 0, "{} must be {} or {}, not {:?}", key,
+          fmt::join(choices.begin(), choices.end() - 1, ", "), choices.back(), value);
+}
+
+// What the paper's two share: ImageNet's Swin-T on the resized map, and plain Adam.
+Recipe PaperRecipe() {
   Recipe recipe;
-  if (name == "hybrid") return recipe;
-  Require(name == "spectrum", "the recipe must be hybrid or spectrum, not {:?}", name);
-  recipe.depths = {};
-  recipe.octaves = 0;
-  recipe.epochs = 100;
+  recipe.depths = {2, 2, 6, 2};
+  recipe.heads = {3, 6, 12, 24};
+  recipe.width = 96;
+  recipe.window = 7;
+  recipe.patch = 4;
+  recipe.resize = 224;
+  recipe.input = "uK";
+  recipe.pretrained = true;
+  recipe.views = 8;
+  recipe.averaged_views = 1;
+  recipe.precision = "auto";
+  recipe.summaries = false;
+  recipe.linear_path = false;
+  recipe.epochs = 500;
+  recipe.optimiser = "adam";
+  recipe.clip = 0;
+  recipe.head_decay = 0;
   return recipe;
 }
+
+Recipe NamedRecipe(std::string_view name) {
+  RequireOneOf("the recipe", name, {"hybrid", "spectrum", "paper-posthoc", "paper-online"});
+  Recipe recipe = name.starts_with("paper") ? PaperRecipe() : Recipe();
+  if (name == "spectrum") {
+    recipe.depths = {};
+    recipe.octaves = 0;
+    recipe.epochs = 100;
+  } else if (name == "paper-posthoc") {
+    recipe.unfrozen = 2;
+    recipe.head = {95, 210, 202};
+    recipe.dropout = 0.11;
+    recipe.patience = 15;
+    recipe.lr = 9.79e-5;
+    recipe.schedule = "plateau";
+    recipe.weight_decay = 6.56e-3;
+  } else if (name == "paper-online") {
+    recipe.unfrozen = 0;
+    recipe.head = {32, 64};
+    recipe.batch = 16;
+    recipe.lr = 1e-4;
+    recipe.schedule = "constant";
+    recipe.weight_decay = 0;
+    recipe.online = true;
+  }
+  return recipe;
+}
+
+int Blocks(const Recipe& recipe) { return std::reduce(recipe.depths.begin(), recipe.depths.end()); }
 
 void RequireConsistent(const Recipe& recipe) {
   Require(recipe.depths.empty() || recipe.depths.size() == recipe.heads.size(),
@@ -96,8 +171,25 @@ void RequireConsistent(const Recipe& recipe) {
     Require(width % recipe.heads[stage] == 0, "stage {} has width {}, which {} heads do not divide",
             stage + 1, width, recipe.heads[stage]);
   }
-  Require(recipe.laplace == "auto" || recipe.laplace == "full" || recipe.laplace == "kron",
-          "laplace must be auto, full or kron, not {:?}", recipe.laplace);
+  RequireOneOf("input", recipe.input, {"standardised", "uK"});
+  RequireOneOf("unfrozen_unit", recipe.unfrozen_unit, {"blocks", "stages"});
+  RequireOneOf("precision", recipe.precision, {"auto", "fp32"});
+  RequireOneOf("optimiser", recipe.optimiser, {"adamw", "adam"});
+  RequireOneOf("schedule", recipe.schedule, {"one_cycle", "plateau", "constant"});
+  RequireOneOf("laplace", recipe.laplace, {"auto", "full", "kron", "diag"});
+  RequireOneOf("laplace_layers", recipe.laplace_layers, {"all", "last"});
+  RequireOneOf("prior", recipe.prior, {"tensor", "scalar"});
+  Require(recipe.HasSwin() || recipe.summaries,
+          "without a transformer (depths), the head needs the summaries");
+  Require(recipe.HasSwin() || !recipe.pretrained,
+          "pretrained weights need a transformer, and the recipe has no depths");
+  const int64_t units = recipe.unfrozen_unit == "blocks" ? Blocks(recipe) : std::ssize(recipe.depths);
+  Require(recipe.unfrozen.value_or(0) <= units, "unfrozen is {}, but the transformer has {} {}",
+          AsText(recipe.unfrozen), units, recipe.unfrozen_unit);
+  Require(recipe.averaged_views <= recipe.views, "averaged_views ({}) cannot exceed views ({})",
+          recipe.averaged_views, recipe.views);
+  Require(!recipe.online || recipe.burn_in <= recipe.epochs,
+          "burn_in ({}) cannot exceed epochs ({})", recipe.burn_in, recipe.epochs);
 }
 
 }  // namespace
@@ -119,7 +211,7 @@ Recipe MakeRecipe(std::string_view name, const Settings& changes) {
 
 Recipe RecipeForMaps(std::string_view name, const Settings& changes, int side) {
   Recipe recipe = MakeRecipe(name, changes);
-  recipe.patch = PatchPixels(recipe, side);
+  recipe.patch = static_cast<int>(SwinShapeOf(recipe, side).patch);
   return recipe;
 }
 
@@ -131,9 +223,30 @@ Settings SettingsOf(const Recipe& recipe) {
   return settings;
 }
 
-int PatchPixels(const Recipe& recipe, int side) {
-  return recipe.patch > 0 ? recipe.patch
-                          : std::max(kMinPatchPixels, CeilDiv(side, kMaxTokensAcross));
+SwinShape SwinShapeOf(const Recipe& recipe, int side) {
+  if (recipe.resize > 0) side = recipe.resize;
+  return {.side = side,
+          .patch = recipe.patch > 0 ? recipe.patch
+                                    : std::max(kMinPatchPixels, CeilDiv(side, kMaxTokensAcross)),
+          .width = recipe.width,
+          .window = recipe.window,
+          .depths = recipe.depths,
+          .heads = recipe.heads};
+}
+
+int FrozenSteps(const Recipe& recipe) {
+  if (!recipe.HasSwin() || !recipe.unfrozen) return 0;
+  const int unfrozen = *recipe.unfrozen;
+  if (unfrozen == 0) return Blocks(recipe) + 2;
+  return 1 + (recipe.unfrozen_unit == "blocks"
+                  ? Blocks(recipe) - unfrozen
+                  : std::reduce(recipe.depths.begin(), recipe.depths.end() - unfrozen));
+}
+
+int FixedSteps(const Recipe& recipe) { return recipe.unfrozen_norms ? 0 : FrozenSteps(recipe); }
+
+bool SwinLearns(const Recipe& recipe) {
+  return recipe.HasSwin() && (recipe.unfrozen != 0 || recipe.unfrozen_norms);
 }
 
 bool UsesFullPosterior(const Recipe& recipe, int64_t training_maps) {

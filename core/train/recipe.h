@@ -2,22 +2,36 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "core/nn/swin_shape.h"
+
 namespace ksztau {
 
 // All that decides a model, besides its dataset and seed. The defaults are those of `hybrid`, and
-// docs/models.md explains each.
+// docs/models.md explains each. A setting that a stored model lacks takes its named recipe's default, so a new one's default must
+// do what was done without it.
 struct Recipe {
   // The Swin transformer. No depths, no transformer.
   std::vector<int> depths = {2, 2};
   std::vector<int> heads = {2, 4};
   int width = 32;
   int window = 8;
-  int patch = 0;  // In pixels; 0 lets the map's size decide.
+  int patch = 0;   // In pixels; 0 lets the map's size decide.
+  int resize = 0;  // The side that it sees; 0 is the map's own.
+  std::string input = "standardised";
+  bool pretrained = false;
+  std::optional<int> unfrozen;  // Counted from the end; empty for all.
+  std::string unfrozen_unit = "blocks";
+  bool unfrozen_norms = false;
+  int views = 16;
+  int averaged_views = 8;
+  std::string precision = "fp32";
 
+  bool summaries = true;  // Whether the head gets them. They always serve to refuse maps.
   int bands = 24;
   int octaves = 6;
 
@@ -26,14 +40,27 @@ struct Recipe {
   double dropout = 0.2;
 
   int epochs = 20;
+  int patience = 0;
   int batch = 32;
+  std::string optimiser = "adamw";
   double lr = 4e-3;
-  double weight_decay = 0.05;  // Of the transformer.
-  double head_decay = 2000;    // Divided by the number of training maps, as a prior would be.
+  std::string schedule = "one_cycle";
+  double plateau_factor = 0.5;
+  int plateau_patience = 5;
+  double clip = 1;
+  double weight_decay = 0.05;
+  double head_decay = 2000;  // Divided by the number of training maps, as a prior would be.
   double validation_fraction = 0.15;
   double test_fraction = 0.15;
 
   std::string laplace = "auto";
+  std::string laplace_layers = "all";
+  std::string prior = "tensor";
+  bool online = false;
+  int burn_in = 10;
+  double lr_hyp = 0.01;
+
+  bool HasSwin() const { return !depths.empty(); }
 };
 
 // Each field of a Recipe as a user types it, such as {"depths", "2,2"}.
@@ -51,8 +78,14 @@ Recipe RecipeForMaps(std::string_view name, const Settings& changes, int side);
 // Every setting, such that MakeRecipe gives `recipe` back.
 Settings SettingsOf(const Recipe& recipe);
 
-// The patch's size for maps of this side.
-int PatchPixels(const Recipe& recipe, int side);
+// The transformer for maps of this side.
+SwinShape SwinShapeOf(const Recipe& recipe, int side);
+
+// How many of the transformer's first steps are frozen, their norms perhaps apart.
+int FrozenSteps(const Recipe& recipe);
+// How many of them give the same tokens in every epoch.
+int FixedSteps(const Recipe& recipe);
+bool SwinLearns(const Recipe& recipe);
 
 // The exact posterior costs the cube of the number of training maps.
 bool UsesFullPosterior(const Recipe& recipe, int64_t training_maps);

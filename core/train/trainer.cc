@@ -1,16 +1,18 @@
 #include "core/train/trainer.h"
 
 #include <ATen/Parallel.h>
+#include <fmt/ranges.h>
 #include <torch/utils.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "core/base/error.h"
 #include "core/device/torch_device.h"
-#include "core/laplace/evidence.h"
+#include "core/nn/pretrained.h"
+#include "core/train/examples.h"
 #include "core/train/fit.h"
 #include "core/train/metrics.h"
+#include "core/train/model_parts.h"
 #include "core/train/split.h"
 
 namespace ksztau {
@@ -22,87 +24,221 @@ constexpr double kMinSummaryLimit = 6;
 constexpr double kSummaryLimitMargin = 1.25;
 // Below this, τ differs between maps only by sample variance.
 constexpr double kMinTauStd = 1e-5;
+constexpr size_t kMapsToComparePrecisions = 32;
 
-void SetScales(Model::Parts& model, const Examples& training) {
-  ModelCard& card = model.card;
-  card.tau_mean = training.tau().mean().item<double>();
-  card.tau_std = training.tau().std().item<double>();
-  card.tau_min = training.tau().min().item<double>();
-  card.tau_max = training.tau().max().item<double>();
-  Require(card.tau_std >= kMinTauStd,
-          "τ is the same in every map, so there is nothing to learn; simulate a range of zbar");
-  model.network->SetScales(training.summaries(), training.map_std_uk());
-  const auto furthest = model.network->Standardise(training.summaries()).abs().max().item<double>();
-  card.summary_limit = std::max(kMinSummaryLimit, kSummaryLimitMargin * furthest);
-}
-
-void FitPosterior(Model::Parts& model, const Examples& training) {
-  const torch::NoGradGuard no_gradients;
-  ModelCard& card = model.card;
-  Head& head = model.network->head();
-  const torch::Tensor features = training.AllFeatures(kExactViews);
-  model.training_features = features.cpu();
-  const torch::Tensor errors = head(features).cpu() - Targets(card, training);
-  FitSummary fit{.maps = training.size(),
-                 .squared_error = errors.square().sum().item<double>(),
-                 .squared_weights = {}};
-  for (const torch::Tensor& weights : head->parameters()) {
-    fit.squared_weights.push_back(weights.square().sum().item<double>());
+Network NewNetwork(const Recipe& recipe, int side, const TrainingSpec& spec, const Device& device) {
+  torch::manual_seed(spec.seed);
+  Network network(recipe, side);
+  if (recipe.pretrained) {
+    Require(!spec.weights.empty(), "the recipe starts from pretrained weights; name them with --weights");
+    LoadPretrained(spec.weights, network->swin());
   }
-  model.BuildPosterior();
-  const Hyperparameters best = MaximiseEvidence(*model.posterior, fit);
-  card.prior_precisions = best.precisions;
-  card.noise = best.noise;
-  card.log_evidence = LogEvidence(*model.posterior, best, fit);
+  network->to(ToTorch(device));
+  if (recipe.HasSwin()) {
+    network->swin().Freeze(FrozenSteps(recipe), recipe.unfrozen_norms);
+    network->swin().Prepare(MayUseBf16(recipe, device) ? at::kBFloat16 : at::kFloat);
+  }
+  return network;
 }
 
-// Training residuals understate the error, so its scale comes from maps that set no weights.
-void Calibrate(const std::shared_ptr<Model::Parts>& model, const Examples& validation) {
-  const Metrics metrics =
-      Score(Model(model).Predict(validation.pixels()),
-            std::span(validation.tau().const_data_ptr<double>(), validation.size()));
-  model->card.sigma_scale = std::sqrt(metrics.chi2 / static_cast<double>(metrics.n));
-  model->card.validation_rmse = metrics.rmse;
+std::unique_ptr<TokenCache> OpenCache(const Recipe& recipe, const TrainingControl& control) {
+  if (control.token_cache.empty() || FixedSteps(recipe) == 0) return nullptr;
+  return std::make_unique<TokenCache>(control.token_cache, FixedSteps(recipe));
 }
+
+// One model on its way from first weights to an error bar. Refers to `maps`.
+class Run {
+ public:
+  Run(const MapSet& maps, const TrainingSpec& spec, const TrainingControl& control)
+      : maps_(&maps),
+        device_(control.device),
+        recipe_(RecipeForMaps(spec.recipe_name, spec.settings, maps.side())),
+        split_(SplitByBox(maps, recipe_, spec.seed)),
+        network_(NewNetwork(recipe_, maps.side(), spec, control.device)),
+        cache_(OpenCache(recipe_, control)),
+        training_(maps, split_.training, *network_, cache_.get()),
+        validation_(maps, split_.validation, *network_, cache_.get()) {
+    Describe(spec);
+    Require(card_.tau_std >= kMinTauStd,
+            "τ is the same in every map, so there is nothing to learn; simulate a range of zbar");
+    if (recipe_.input == "standardised") network_->SetMapScale(training_.PixelStdMicrokelvin());
+  }
+
+  const Recipe& recipe() const { return recipe_; }
+
+  void CachePart(const CachePlan& plan, int64_t part, const std::filesystem::path& output) const {
+    std::vector<int64_t> indices;
+    std::ranges::merge(split_.training, split_.validation, std::back_inserter(indices));
+    std::erase_if(indices, [&](int64_t index) { return index / plan.maps_per_part != part; });
+    TokenCache::WritePart(output, *maps_, indices, plan.cuts, *network_);
+  }
+
+  Curve Fit(const TrainingControl& control) {
+    if (recipe_.summaries) SetSummaryScales();
+    const at::Tensor targets = Targets(training_);
+    Lesson lesson{
+        .head = network_->head(),
+        .training_maps = training_.size(),
+        .training_batch =
+            [&](std::span<const int64_t> batch, int view) {
+              return Batch{.features = training_.Features(batch, view, 1),
+                           .targets = Rows(targets, batch)};
+            },
+        .all_training = EachEpoch(training_),
+        .all_validation = EachEpoch(validation_),
+        .seed = card_.seed,
+        // A rebuild, or a move to other cores, only changes the rounding.
+        .run = fmt::format("{} {} {} {} {}", card_.settings, card_.seed, card_.dataset,
+                           card_.initial_weights, card_.training_maps)};
+    for (const auto& item : network_->named_parameters()) {
+      if (item.key().starts_with("swin.") && item.value().requires_grad()) {
+        lesson.transformer_weights[item.key()] = item.value();
+      }
+    }
+    return FitWeights(lesson, recipe_, control);
+  }
+
+  Model Finish(const Curve& curve) {
+    const torch::NoGradGuard no_gradients;
+    if (!recipe_.summaries) SetSummaryScales();
+    card_.best_epoch = BestEpoch(curve).epoch;
+    const auto parts = std::make_shared<Model::Parts>();
+    parts->card = card_;
+    parts->network = network_;
+    for (const auto* part : {&split_.training, &split_.validation}) {
+      for (const uint64_t box : Boxes(*part)) parts->seen_seeds.push_back(static_cast<int64_t>(box));
+    }
+    std::ranges::sort(parts->seen_seeds);
+
+    const bool bf16 = MayUseBf16(recipe_, device_);
+    if (bf16) network_->swin().RoundMatricesToBf16();
+    parts->Serve(bf16);
+    FitPosterior(*parts);
+    Calibrate(parts);
+    if (bf16) ChoosePrecision(parts);
+    return Model(parts);
+  }
+
+ private:
+  void Describe(const TrainingSpec& spec) {
+    card_.recipe_name = spec.recipe_name;
+    card_.settings = SettingsOf(recipe_);
+    card_.seed = spec.seed;
+    card_.threads = at::get_num_threads();
+    card_.code_version = spec.code_version;
+    card_.dataset = spec.dataset;
+    card_.initial_weights = spec.weights_source;
+    card_.side = maps_->side();
+    card_.field_deg = spec.field_deg;
+    card_.training_maps = std::ssize(split_.training);
+    card_.validation_maps = std::ssize(split_.validation);
+    card_.test_maps = std::ssize(split_.test);
+    card_.full_posterior = UsesFullPosterior(recipe_, card_.training_maps);
+    card_.tau_mean = training_.tau().mean().item<double>();
+    card_.tau_std = training_.tau().std().item<double>();
+    card_.tau_min = training_.tau().min().item<double>();
+    card_.tau_max = training_.tau().max().item<double>();
+  }
+
+  std::vector<uint64_t> Boxes(const std::vector<int64_t>& indices) const {
+    std::vector<uint64_t> boxes;
+    boxes.reserve(indices.size());
+    for (const int64_t i : indices) boxes.push_back((*maps_)[i].spec.seed);
+    return boxes;
+  }
+
+  void SetSummaryScales() {
+    network_->SetSummaryScales(training_.Summaries());
+    const auto furthest = network_->Standardise(training_.Summaries()).abs().max().item<double>();
+    card_.summary_limit = std::max(kMinSummaryLimit, kSummaryLimitMargin * furthest);
+  }
+
+  // τ in the units that the network gives it.
+  at::Tensor Targets(const Examples& examples) const {
+    return ((examples.tau() - card_.tau_mean) / card_.tau_std).to(network_->device(), at::kFloat);
+  }
+
+  // A transformer that learns is judged on one view, to save time. A frozen one runs only once.
+  std::function<Batch()> EachEpoch(Examples& examples) {
+    return [this, &examples, batch = Batch{.features = {}, .targets = Targets(examples)}]() mutable {
+      if (SwinLearns(recipe_)) {
+        batch.features = examples.AllFeatures(1);
+      } else if (!batch.features.defined()) {
+        batch.features = examples.AllFeatures(recipe_.averaged_views);
+      }
+      return batch;
+    };
+  }
+
+  void FitPosterior(Model::Parts& parts) {
+    const at::Tensor features = training_.AllFeatures(recipe_.averaged_views);
+    parts.training_features = features.cpu();
+    HeadLaplace laplace(network_->head(), recipe_, card_.full_posterior, features);
+    const FitSummary fit = laplace.Summarise(network_->head()(features) - Targets(training_));
+    const Hyperparameters best = MaximiseEvidence(laplace.posterior(), fit, recipe_.prior == "scalar");
+    parts.card.prior_precisions = best.precisions;
+    parts.card.noise = best.noise;
+    parts.card.log_evidence = LogEvidence(laplace.posterior(), best, fit);
+    parts.BuildPosterior();
+  }
+
+  // Training residuals understate the error, so its scale comes from maps that set no weights.
+  void Calibrate(const std::shared_ptr<Model::Parts>& parts) const {
+    const Scores scores =
+        Score(Model(parts).Predict(maps_->Pixels(split_.validation)),
+              std::span(validation_.tau().const_data_ptr<double>(), validation_.size()),
+              Boxes(split_.validation));
+    parts->card.sigma_scale = std::sqrt(scores.value.chi2 / static_cast<double>(scores.n));
+    parts->card.validation_rmse = scores.value.rmse;
+    parts->card.independent_validation_maps = scores.independent_maps;
+  }
+
+  void ChoosePrecision(const std::shared_ptr<Model::Parts>& parts) const {
+    auto sample = maps_->Pixels(split_.validation);
+    sample.resize(std::min(sample.size(), kMapsToComparePrecisions));
+    const std::vector<Prediction> reduced = Model(parts).Predict(sample);
+    parts->Serve(/*bf16=*/false);
+    const std::vector<Prediction> exact = Model(parts).Predict(sample);
+    double shift = 0;
+    for (size_t i = 0; i < sample.size(); ++i) {
+      shift = std::max(shift, std::abs(reduced[i].tau - exact[i].tau) / exact[i].sigma);
+    }
+    parts->card.bf16_shift = shift;
+    if (parts->card.Bf16IsHarmless()) parts->Serve(/*bf16=*/true);
+  }
+
+  const MapSet* maps_;
+  Device device_;
+  Recipe recipe_;
+  Split split_;
+  Network network_;
+  std::unique_ptr<TokenCache> cache_;
+  Examples training_;
+  Examples validation_;
+  ModelCard card_;
+};
 
 }  // namespace
 
+void CacheTokens(const MapSet& maps, const TrainingSpec& spec, const CachePlan& plan, int64_t part,
+                 const Device& device, const std::filesystem::path& output) {
+  Run(maps, spec, {.device = device}).CachePart(plan, part, output);
+}
+
+Curve RunEpochs(const MapSet& maps, const TrainingSpec& spec, const TrainingControl& control) {
+  return Run(maps, spec, control).Fit(control);
+}
+
 std::optional<Model> Train(const MapSet& maps, const TrainingSpec& spec,
                            const TrainingControl& control) {
-  const Recipe recipe = RecipeForMaps(spec.recipe_name, spec.settings, maps.side());
-  const Split split = SplitByBox(maps, recipe, spec.seed);
-
-  const auto model = std::make_shared<Model::Parts>();
-  ModelCard& card = model->card;
-  card.recipe_name = spec.recipe_name;
-  card.settings = SettingsOf(recipe);
-  card.seed = spec.seed;
-  card.threads = at::get_num_threads();
-  card.code_version = spec.code_version;
-  card.dataset = spec.dataset;
-  card.side = maps.side();
-  card.field_deg = spec.field_deg;
-  card.training_maps = std::ssize(split.training);
-  card.validation_maps = std::ssize(split.validation);
-  card.test_maps = std::ssize(split.test);
-  card.full_posterior = UsesFullPosterior(recipe, card.training_maps);
-  for (const auto* part : {&split.training, &split.validation}) {
-    for (const int64_t i : *part) {
-      model->seen_seeds.push_back(static_cast<int64_t>(maps[i].spec.seed));
-    }
-  }
-  std::ranges::sort(model->seen_seeds);
-
-  torch::manual_seed(spec.seed);
-  model->network = Network(recipe, maps.side());
-  model->network->to(ToTorch(control.device));
-  const Examples training(maps, split.training, *model->network);
-  const Examples validation(maps, split.validation, *model->network);
-  SetScales(*model, training);
-  if (!FitWeights(*model, recipe, training, validation, control)) return {};
-  FitPosterior(*model, training);
-  Calibrate(model, validation);
-  return Model(model);
+  Run run(maps, spec, control);
+  // A pause after the last epoch counts too, since the error bar takes time.
+  bool paused = false;
+  TrainingControl watched = control;
+  watched.should_pause = [&](const EpochRecord& record) { return paused = control.should_pause(record); };
+  const Curve curve = run.Fit(watched);
+  if (paused || !IsOver(curve, run.recipe())) return {};
+  return run.Finish(curve);
 }
 
 }  // namespace ksztau

@@ -20,7 +20,7 @@ class Evaluate : public JobKind {
     return {.tasks = {{.items = own ? model_.test_maps() : dataset_.count()}}, .unit = "maps"};
   }
 
-  int Threads() const override { return kAllThreads; }
+  int Threads(int64_t /*task*/) const override { return kAllThreads; }
 
   // Using a model takes no more than training it did.
   int64_t MemoryBytes(int /*threads*/) const override {
@@ -29,13 +29,13 @@ class Evaluate : public JobKind {
     return TrainingFootprint(recipe, model_.side(), maps).memory_bytes;
   }
 
-  void AddInputs(worker::Assignment& assignment) const override {
+  void AddInputs(int64_t /*task*/, worker::Assignment& assignment) const override {
     *assignment.mutable_model() = model_;
     *assignment.mutable_dataset() = dataset_;
   }
 
   void Check(const Task& /*task*/, const std::filesystem::path& output) const override {
-    FromRecord<v1::Evaluation>(ReadFile(output));
+    Read(output);
   }
 
   std::filesystem::path Destination(int64_t job_id, int64_t /*task*/) const override {
@@ -44,11 +44,19 @@ class Evaluate : public JobKind {
 
   v1::JobResult Finish(int64_t job_id, int64_t /*tasks*/) const override {
     v1::JobResult result;
-    ParseRecord(ReadFile(folder_->Evaluation(job_id)), *result.mutable_evaluation());
+    *result.mutable_evaluation() = Read(folder_->Evaluation(job_id));
     return result;
   }
 
  private:
+  // The file also holds each map's prediction, which would swell the job's record.
+  static v1::Evaluation Read(const std::filesystem::path& file) {
+    v1::Evaluation evaluation;
+    ParsePartOfRecord(ReadFile(file), evaluation);
+    return evaluation;
+  }
+
+
   v1::Model model_;
   v1::Dataset dataset_;
   const DataFolder* folder_;

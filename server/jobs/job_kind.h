@@ -42,13 +42,23 @@ class JobKind {
   virtual ~JobKind() = default;
 
   virtual Plan MakePlan() const = 0;
-  // The fewest threads worth starting a task with. The scheduler caps it at the machine's.
-  virtual int Threads() const = 0;
+  // Throws if an input that a dry run can do without is missing or unfit.
+  virtual void RequireInputs() const {}
+  // A task starts only when all of earlier stages are accepted. Stages rise with tasks' numbers.
+  virtual int Stage(int64_t /*task*/) const { return 0; }
+  // What a task does, if its items do not tell.
+  virtual std::string Activity(int64_t /*task*/) const { return ""; }
+
+  // The scheduler caps it at the machine's.
+  virtual int Threads(int64_t task) const = 0;
+  // Whether a task may have more threads than that, because they do not change its output.
+  virtual bool TakesSpareCores() const { return false; }
   // What a task adds to an idle worker: see WorkerBytes.
   virtual int64_t MemoryBytes(int threads) const = 0;
   // What a task would take of a GPU's memory. It runs there if that fits.
   virtual int64_t GpuBytes() const { return kCudaDeviceBytes + MemoryBytes(1); }
-  virtual void AddInputs(worker::Assignment& /*assignment*/) const {}
+  // The rest of `assignment` is already set.
+  virtual void AddInputs(int64_t task, worker::Assignment& assignment) const = 0;
 
   // Throws unless `output` is what the task should have made.
   virtual void Check(const Task& task, const std::filesystem::path& output) const = 0;

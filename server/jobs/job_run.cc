@@ -42,10 +42,10 @@ void JobRun::Load() {
 
 std::optional<Resources> JobRun::ShareOf(const Resources& free) const {
   const Resources& machine = context_->machine;
-  Resources share{.cores = std::min(kind_->Threads(), machine.cores),
+  Resources share{.cores = std::min(kind_->Threads(waiting_.front().number), machine.cores),
                   .gpus = context_->FitsGpu(kind_->GpuBytes()) ? 1 : 0};
   if (share.cores > free.cores || share.gpus > free.gpus) return {};
-  if (share.gpus == 0) {
+  if (kind_->TakesSpareCores()) {
     // Cores that no other task could use, for want of tasks or of memory, go to this one.
     const int64_t side_by_side = std::clamp<int64_t>(
         free.memory_bytes / WorkerBytes(*kind_, 1, *context_), 1, std::ssize(waiting_));
@@ -61,6 +61,8 @@ std::optional<Resources> JobRun::ShareOf(const Resources& free) const {
 bool JobRun::Launch(Resources& free) {
   try {
     while (!waiting_.empty()) {
+      const int stage = kind_->Stage(waiting_.front().number);
+      if (!running_.empty() && kind_->Stage(running_.front().task.number) < stage) return false;
       const std::optional<Resources> share = ShareOf(free);
       if (!share) return false;
       Start(waiting_.front(), *share);
@@ -81,7 +83,9 @@ void JobRun::MarkRunning() {
 
 void JobRun::Start(const Task& task, Resources share) {
   if (job_.state() == v1::JOB_STATE_QUEUED) MarkRunning();
-  if (!first_mark_) first_mark_ = last_mark_ = {.time = Clock::now(), .items = accepted_items_};
+  if (!first_mark_ && task.items > 0) {
+ first_mark_ = last_mark_ = {.time = Clock::now(), .items = accepted_items_};
+}
   worker::Assignment assignment;
   *assignment.mutable_job() = job_.spec();
   assignment.set_first_item(task.first_item);
@@ -89,8 +93,8 @@ void JobRun::Start(const Task& task, Resources share) {
   assignment.set_threads(share.cores);
   assignment.set_device((share.gpus > 0 ? context_->device : Device{}).Request());
   assignment.set_data_folder(context_->folder->root().string());
-  assignment.set_checkpoint(context_->folder->Checkpoint(job_.id(), task.number).string());
-  kind_->AddInputs(assignment);
+  assignment.set_job_id(job_.id());
+  kind_->AddInputs(task.number, assignment);
   const AttemptFolder folder{.root = context_->folder->Attempt(job_.id(), task.number)};
   running_.push_back(
       {.task = task,
@@ -102,7 +106,9 @@ void JobRun::Collect() {
   try {
     running_.remove_if([this](Running& running) { return Poll(running); });
     int64_t items = accepted_items_;
-    for (const Running& running : running_) items += running.attempt->items_done();
+    for (const Running& running : running_) {
+ items += std::min(running.attempt->items_done(), running.task.items);
+}
     if (items != last_mark_.items) last_mark_ = {.time = Clock::now(), .items = items};
     if (!failure_ && waiting_.empty() && running_.empty()) {
       if (job_.state() == v1::JOB_STATE_QUEUED) MarkRunning();  // A retry with only this step left.
@@ -165,6 +171,7 @@ void JobRun::End(v1::JobState state, const v1::JobResult* result) {
   v1::Job ended = Snapshot();
   ended.set_state(state);
   ended.mutable_progress()->clear_seconds_left();
+  ended.mutable_progress()->clear_activity();
   *ended.mutable_finished() = Now();
   if (result != nullptr) *ended.mutable_result() = *result;
   if (state == v1::JOB_STATE_FAILED) ended.set_error(failure_.value_or(""));
@@ -186,6 +193,10 @@ v1::Job JobRun::Snapshot() const {
   v1::Job job = job_;
   v1::Progress& progress = *job.mutable_progress();
   progress.set_done(last_mark_.items);
+  if (!running_.empty()) {
+    const std::string activity = kind_->Activity(running_.front().task.number);
+    if (!activity.empty()) progress.set_activity(activity);
+  }
   if (!Ended() && first_mark_ && last_mark_.items > first_mark_->items) {
     const std::chrono::duration<double> spent = last_mark_.time - first_mark_->time;
     progress.set_seconds_left(spent.count() *

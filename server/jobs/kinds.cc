@@ -33,6 +33,8 @@ void Complete(v1::JobSpec& spec, Store& store) {
       return Complete(*spec.mutable_simulate(), store);
     case v1::JobSpec::kTrain:
       return Complete(*spec.mutable_train(), store);
+    case v1::JobSpec::kSweep:
+      return Complete(*spec.mutable_sweep(), store);
     case v1::JobSpec::kEvaluate:
       return Complete(*spec.mutable_evaluate(), store);
     case v1::JobSpec::KIND_NOT_SET:
@@ -43,6 +45,7 @@ void Complete(v1::JobSpec& spec, Store& store) {
 std::unique_ptr<JobKind> KindOf(const v1::JobSpec& complete, const JobContext& context) {
   if (complete.has_simulate()) return SimulateKind(complete.simulate(), context);
   if (complete.has_train()) return TrainKind(complete.train(), context);
+  if (complete.has_sweep()) return SweepKind(complete.sweep(), context);
   return EvaluateKind(complete.evaluate(), context);
 }
 

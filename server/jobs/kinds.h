@@ -13,10 +13,12 @@ void RequireValidName(const std::string& name);
 
 void Complete(v1::SimulateSpec& spec, Store& store);
 void Complete(v1::TrainSpec& spec, Store& store);
+void Complete(v1::SweepSpec& spec, Store& store);
 void Complete(v1::EvaluateSpec& spec, Store& store);
 
 std::unique_ptr<JobKind> SimulateKind(const v1::SimulateSpec& spec, const JobContext& context);
 std::unique_ptr<JobKind> TrainKind(const v1::TrainSpec& spec, const JobContext& context);
+std::unique_ptr<JobKind> SweepKind(const v1::SweepSpec& spec, const JobContext& context);
 std::unique_ptr<JobKind> EvaluateKind(const v1::EvaluateSpec& spec, const JobContext& context);
 
 }  // namespace ksztau::server

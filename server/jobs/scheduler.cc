@@ -40,7 +40,7 @@ Submission Scheduler::Submit(v1::JobSpec spec, bool dry_run) {
 
   Submission submission;
   submission.estimate.set_memory_bytes(
-      WorkerBytes(*kind, std::min(kind->Threads(), machine().cores), context_));
+      WorkerBytes(*kind, std::min(kind->Threads(0), machine().cores), context_));
   submission.estimate.set_disk_bytes(plan.disk_bytes);
   submission.estimate.set_tasks(std::ssize(plan.tasks));
   submission.estimate.set_device((context_.FitsGpu(kind->GpuBytes()) ? device() : Device{}).name);
@@ -50,6 +50,7 @@ Submission Scheduler::Submit(v1::JobSpec spec, bool dry_run) {
   job.mutable_progress()->set_total(plan.tasks.back().first_item + plan.tasks.back().items);
   job.mutable_progress()->set_unit(plan.unit);
   if (dry_run) return submission;
+  kind->RequireInputs();
 
   job.set_state(v1::JOB_STATE_QUEUED);
   *job.mutable_created() = Now();

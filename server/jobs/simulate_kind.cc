@@ -29,7 +29,7 @@ uint64_t DrawSeed() {
   return std::uniform_int_distribution<uint64_t>(0, (uint64_t{1} << 48) - 1)(entropy);
 }
 
-class Simulate : public JobKind {
+class Simulate final : public JobKind {
  public:
   Simulate(const v1::SimulateSpec& request, const JobContext& context)
       : request_(request),
@@ -42,7 +42,7 @@ class Simulate : public JobKind {
     const int64_t memory_for_sharing = context.machine.memory_bytes / 4 * 3;
     maps_per_pass_ = MapsPerPass(spec_.maps_per_box, [&](int maps) {
       return uses_gpu_ ? context.FitsGpu(GpuSimulatorBytes(spec_.box, maps))
-                       : HostBytes(std::min(Threads(), context.machine.cores), maps) <=
+                       : HostBytes(std::min(Threads(0), context.machine.cores), maps) <=
                              memory_for_sharing;
     });
     if (uses_gpu_) gpu_bytes_ = GpuSimulatorBytes(spec_.box, maps_per_pass_);
@@ -58,14 +58,16 @@ class Simulate : public JobKind {
     return plan;
   }
 
-  int Threads() const override {
+  // The fewest worth starting with.
+  int Threads(int64_t /*task*/) const override {
     return uses_gpu_ ? 1 : static_cast<int>(CeilDiv(grid().Cells(), kCellsPerThread));
   }
 
+  bool TakesSpareCores() const override { return !uses_gpu_; }
   int64_t MemoryBytes(int threads) const override { return HostBytes(threads, maps_per_pass_); }
   int64_t GpuBytes() const override { return gpu_bytes_; }
 
-  void AddInputs(worker::Assignment& assignment) const override {
+  void AddInputs(int64_t /*task*/, worker::Assignment& assignment) const override {
     assignment.set_maps_per_pass(maps_per_pass_);
   }
 

@@ -4,16 +4,20 @@
 
 #include "core/base/error.h"
 #include "core/base/version.h"
+#include "core/io/files.h"
 #include "proto/conventions.h"
+#include "server/errors.h"
 #include "server/rpc/status.h"
 #include "server/serving/dataset_reader.h"
 #include "server/serving/predict.h"
+#include "server/store/weights_upload.h"
 
 namespace ksztau::server {
 namespace {
 
 constexpr int kDefaultListLimit = 50;
 constexpr int kMaxListLimit = 1000;
+constexpr int kPredictionsPerMessage = 10000;
 constexpr std::chrono::milliseconds kWatchInterval{100};
 
 template <typename Message>
@@ -81,7 +85,8 @@ Status Service::WatchJob(Context* context, const v1::WatchJobRequest* request,
       // Waiting first means that a job is seen as queued only if it really has to wait.
       const v1::Job job = scheduler_->Await(request->id(), kWatchInterval);
       if (job.state() != sent.job().state() ||
-          job.progress().done() != sent.job().progress().done()) {
+          job.progress().done() != sent.job().progress().done() ||
+ job.progress().activity() != sent.job().progress().activity()) {
         *sent.mutable_job() = job;
         if (!writer->Write(sent) || IsFinal(job.state())) return;
       }
@@ -99,6 +104,49 @@ Status Service::CancelJob(Context* /*context*/, const v1::CancelJobRequest* requ
 Status Service::RetryJob(Context* /*context*/, const v1::RetryJobRequest* request,
                          v1::RetryJobResponse* response) {
   return Guarded([&] { *response->mutable_job() = scheduler_->Retry(request->id()); });
+}
+
+Status Service::ReadPredictions(Context* /*context*/, const v1::ReadPredictionsRequest* request,
+                                grpc::ServerWriter<v1::ReadPredictionsResponse>* writer) {
+  return Guarded([&] {
+    const int64_t id = request->job_id();
+    if (!store_->GetJob(id).result().has_evaluation()) {
+      throw WrongState(fmt::format("job {} is not an evaluation that has succeeded", id));
+    }
+    v1::ReadPredictionsResponse all;
+    ParsePartOfRecord(ReadFile(folder_->Evaluation(id)), all);
+    if (all.predictions().empty()) {
+      throw WrongState(fmt::format("job {} kept no predictions; evaluate the model again", id));
+    }
+    v1::ReadPredictionsResponse some;
+    for (const v1::ScoredMap& map : all.predictions()) {
+      if (some.predictions_size() == kPredictionsPerMessage && !writer->Write(std::exchange(some, {}))) {
+        return;
+      }
+      *some.add_predictions() = map;
+    }
+    writer->Write(some);
+  });
+}
+
+Status Service::HasWeights(Context* /*context*/, const v1::HasWeightsRequest* request,
+                           v1::HasWeightsResponse* response) {
+  return Guarded([&] {
+    response->set_present(std::filesystem::exists(folder_->Weights(request->sha256())));
+  });
+}
+
+Status Service::PutWeights(Context* /*context*/, grpc::ServerReader<v1::PutWeightsRequest>* reader,
+                           v1::PutWeightsResponse* /*response*/) {
+  return Guarded([&] {
+    WeightsUpload upload(*folder_);
+    std::string sha256;
+    for (v1::PutWeightsRequest request; reader->Read(&request);) {
+      upload.Append(request.part());
+      if (!request.sha256().empty()) sha256 = request.sha256();
+    }
+    upload.Finish(sha256);
+  });
 }
 
 Status Service::GetDataset(Context* /*context*/, const v1::GetDatasetRequest* request,

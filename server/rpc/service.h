@@ -35,6 +35,12 @@ class Service final : public v1::KsztauService::Service {
                    v1::CancelJobResponse* response) override;
   Status RetryJob(Context* context, const v1::RetryJobRequest* request,
                   v1::RetryJobResponse* response) override;
+  Status ReadPredictions(Context* context, const v1::ReadPredictionsRequest* request,
+                         grpc::ServerWriter<v1::ReadPredictionsResponse>* writer) override;
+  Status HasWeights(Context* context, const v1::HasWeightsRequest* request,
+                    v1::HasWeightsResponse* response) override;
+  Status PutWeights(Context* context, grpc::ServerReader<v1::PutWeightsRequest>* reader,
+                    v1::PutWeightsResponse* response) override;
   Status GetDataset(Context* context, const v1::GetDatasetRequest* request,
                     v1::GetDatasetResponse* response) override;
   Status ListDatasets(Context* context, const v1::ListDatasetsRequest* request,

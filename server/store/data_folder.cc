@@ -3,7 +3,9 @@
 #include <absl/strings/numbers.h>
 #include <fmt/format.h>
 
+#include "core/base/error.h"
 #include "proto/connection.h"
+#include "proto/conventions.h"
 
 namespace ksztau::server {
 
@@ -76,8 +78,21 @@ Path DataFolder::Model(int64_t job_id) const {
   return root_ / kModels / fmt::format("{}/model.safetensors", job_id);
 }
 
-Path DataFolder::Checkpoint(int64_t job_id, int64_t task) const {
-  return Model(job_id).replace_filename(fmt::format("checkpoint-{}.safetensors", task));
+Path DataFolder::Checkpoint(int64_t job_id, int64_t run) const {
+  return Model(job_id).replace_filename(fmt::format("checkpoint-{}.safetensors", run));
+}
+
+Path DataFolder::TokenCache(int64_t job_id, int64_t part) const {
+  return Model(job_id).replace_filename(fmt::format("tokens-{}.safetensors", part));
+}
+
+Path DataFolder::Trial(int64_t job_id, int64_t task) const {
+  return Model(job_id).replace_filename(fmt::format("trial-of-task-{}.json", task));
+}
+
+Path DataFolder::Weights(const std::string& sha256) const {
+  Require(IsHex(sha256), "weights are named by the 64 lower-case hex digits of their SHA-256");
+  return root_ / "weights" / (sha256 + ".safetensors");
 }
 
 Path DataFolder::Evaluation(int64_t job_id) const {

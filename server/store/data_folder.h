@@ -38,10 +38,14 @@ class DataFolder {
   std::vector<Path> Shards(const v1::Dataset& dataset) const;
   Path Manifest(int64_t job_id) const;
   Path Model(int64_t job_id) const;
-  Path Checkpoint(int64_t job_id, int64_t task) const;
+  // These three are beside the model. The first two go when it is made.
+  Path Checkpoint(int64_t job_id, int64_t run) const;
+  Path TokenCache(int64_t job_id, int64_t part) const;
+  Path Trial(int64_t job_id, int64_t task) const;
   Path Evaluation(int64_t job_id) const;
+  Path Weights(const std::string& sha256) const;
 
-  // Scratch space of running tasks. Nothing in it outlasts the server.
+  // Scratch space of running tasks and uploads. Nothing in it outlasts the server.
   Path Attempts() const { return root_ / "attempts"; }
   Path Attempt(int64_t job_id, int64_t task) const;
 

@@ -8,7 +8,17 @@
 
 namespace ksztau::server {
 
+namespace {
+
 namespace util = google::protobuf::util;
+
+void Parse(std::string_view record, google::protobuf::Message& message,
+           const util::JsonParseOptions& options) {
+  const absl::Status status = util::JsonStringToMessage(record, &message, options);
+  if (!status.ok()) throw std::runtime_error("cannot read a record: " + status.ToString());
+}
+
+}  // namespace
 
 std::string ToRecord(const google::protobuf::Message& message) {
   util::JsonPrintOptions options;
@@ -20,8 +30,11 @@ std::string ToRecord(const google::protobuf::Message& message) {
 }
 
 void ParseRecord(std::string_view record, google::protobuf::Message& message) {
-  const absl::Status status = util::JsonStringToMessage(record, &message);
-  if (!status.ok()) throw std::runtime_error("cannot read a record: " + status.ToString());
+  Parse(record, message, {});
+}
+
+void ParsePartOfRecord(std::string_view record, google::protobuf::Message& message) {
+  Parse(record, message, {.ignore_unknown_fields = true});
 }
 
 google::protobuf::Timestamp Now() {

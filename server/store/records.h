@@ -15,6 +15,9 @@ std::string ToRecord(const google::protobuf::Message& message);
 
 void ParseRecord(std::string_view record, google::protobuf::Message& message);
 
+// For a record that holds the fields of several messages.
+void ParsePartOfRecord(std::string_view record, google::protobuf::Message& message);
+
 template <typename Message>
 Message FromRecord(std::string_view record) {
   Message message;

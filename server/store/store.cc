@@ -107,8 +107,10 @@ void Store::FileResult(v1::Job& job) {
     Query(database_, "INSERT INTO datasets VALUES (?, ?, ?)", job.id(), dataset.name(),
           ToRecord(dataset))
         .exec();
-  } else if (job.result().has_model()) {
-    v1::Model& model = *job.mutable_result()->mutable_model();
+  } else if (job.result().has_model() || job.result().has_sweep()) {
+    v1::JobResult& result = *job.mutable_result();
+    v1::Model& model =
+        *(result.has_sweep() ? result.mutable_sweep()->mutable_model() : result.mutable_model());
     SQLite::Statement latest =
         Query(database_, "SELECT max(version) FROM models WHERE name = ?", model.name());
     latest.executeStep();

@@ -106,4 +106,37 @@ Settings SettingsIn(const v1::TrainSpec& request) {
   return {request.settings().begin(), request.settings().end()};
 }
 
+Space SpaceIn(const v1::SweepSpec& request) {
+  Space space;
+  for (const v1::Axis& given : request.space()) {
+    SweepAxis& axis = space.emplace_back();
+    axis.setting = given.setting();
+    axis.choices.assign(given.choice().values().begin(), given.choice().values().end());
+    if (given.has_count()) axis.count = given.count();
+    const auto take = [&](SweepAxis::Kind kind, const v1::Range& range) {
+      axis.kind = kind;
+      axis.low = range.low();
+      axis.high = range.high();
+    };
+    if (given.has_log()) take(SweepAxis::Kind::kLog, given.log());
+    if (given.has_linear()) take(SweepAxis::Kind::kLinear, given.linear());
+    if (given.has_integer()) take(SweepAxis::Kind::kInteger, given.integer());
+  }
+  return space;
+}
+
+void FillIn(const Space& space, v1::SweepSpec& request) {
+  request.clear_space();
+  for (const SweepAxis& axis : space) {
+    v1::Axis& filled = *request.add_space();
+    filled.set_setting(axis.setting);
+    filled.set_count(axis.count);
+    const v1::Range range = MakeRange(axis.low, axis.high);
+    if (axis.kind == SweepAxis::Kind::kLog) *filled.mutable_log() = range;
+    if (axis.kind == SweepAxis::Kind::kLinear) *filled.mutable_linear() = range;
+    if (axis.kind == SweepAxis::Kind::kInteger) *filled.mutable_integer() = range;
+    for (const std::string& choice : axis.choices) filled.mutable_choice()->add_values(choice);
+  }
+}
+
 }  // namespace ksztau::server

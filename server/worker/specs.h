@@ -3,7 +3,7 @@
 // Between the API's specs and core's.
 
 #include "core/sim/spec.h"
-#include "core/train/recipe.h"
+#include "core/train/sweep.h"
 #include "ksztau/v1/model.pb.h"
 
 namespace ksztau::server {
@@ -14,5 +14,8 @@ DatasetSpec ToCore(const v1::SimulateSpec& request);
 void FillIn(const DatasetSpec& spec, v1::SimulateSpec& request);
 
 Settings SettingsIn(const v1::TrainSpec& request);
+
+Space SpaceIn(const v1::SweepSpec& request);
+void FillIn(const Space& space, v1::SweepSpec& request);
 
 }  // namespace ksztau::server

@@ -9,9 +9,10 @@
 #include "core/sim/tensor/check.h"
 #include "core/sim/tensor/simulator.h"
 #include "core/train/evaluation.h"
-#include "core/train/trainer.h"
+
 #include "server/store/data_folder.h"
 #include "server/store/records.h"
+#include "server/worker/learning_task.h"
 #include "server/worker/specs.h"
 
 namespace ksztau::server {
@@ -19,12 +20,6 @@ namespace {
 
 using std::filesystem::path;
 using worker::Assignment;
-
-worker::Report Done(int64_t items) {
-  worker::Report report;
-  report.set_items_done(items);
-  return report;
-}
 
 Device DeviceOf(const Assignment& assignment) {
   return ChooseDevice(assignment.device(), SurveyGpus);
@@ -52,46 +47,21 @@ void RunSimulate(const Assignment& assignment, const path& output, const Reporte
   shard.Write(output, {.code_version = CodeVersion(), .device = device.name});
 }
 
-void RunTrain(const Assignment& assignment, const path& output, const Reporter& report) {
-  const v1::TrainSpec& request = assignment.job().train();
-  const TrainingSpec spec{.recipe_name = request.recipe(),
-                          .settings = SettingsIn(request),
-                          .seed = request.seed(),
-                          .field_deg = assignment.dataset().field_deg(),
-                          .code_version = CodeVersion(),
-                          .dataset = ToRecord(assignment.dataset())};
-  const MapSet maps(DataFolder(assignment.data_folder()).Shards(assignment.dataset()));
-  SetTensorThreads(assignment.threads());
-  const auto on_epoch = [&](const EpochRecord& record) {
-    worker::Report line = Done(record.epoch);
-    v1::Epoch& epoch = *line.mutable_epoch();
-    epoch.set_epoch(record.epoch);
-    epoch.set_training_loss(record.training_loss);
-    epoch.set_validation_loss(record.validation_loss);
-    epoch.set_learning_rate(record.learning_rate);
-    report(line);
-  };
-  Train(
-      maps, spec,
-      {.device = DeviceOf(assignment), .checkpoint = assignment.checkpoint(), .on_epoch = on_epoch})
-      .value()
-      .Save(output);
-}
-
 void RunEvaluate(const Assignment& assignment, const path& output, const Reporter& report) {
   const DataFolder folder(assignment.data_folder());
   SetTensorThreads(assignment.threads());
   const Model model = Model::Load(folder.Model(assignment.model().job_id()), DeviceOf(assignment));
   const MapSet maps(folder.Shards(assignment.dataset()));
-  auto evaluation = FromRecord<v1::Evaluation>(Evaluate(model, maps, [&](double share) {
-    report(Done(std::llround(share * static_cast<double>(assignment.items()))));
-  }));
+  v1::Evaluation evaluation;
+  evaluation.set_job_id(assignment.job_id());
   evaluation.set_model(assignment.model().name());
   evaluation.set_model_version(assignment.model().version());
   evaluation.set_dataset(assignment.dataset().name());
   evaluation.set_model_geometry(assignment.model().geometry());
   evaluation.set_dataset_geometry(assignment.dataset().simulation().geometry());
-  WriteFile(output, ToRecord(evaluation));
+  WriteFile(output, Evaluate(model, maps, ToRecord(evaluation), [&](double share) {
+    report(Done(std::llround(share * static_cast<double>(assignment.items()))));
+  }));
 }
 
 }  // namespace
@@ -101,9 +71,10 @@ void RunTask(const Assignment& assignment, const path& output, const Reporter& r
     case v1::JobSpec::kSimulate:
       return RunSimulate(assignment, output, report);
     case v1::JobSpec::kTrain:
-      return RunTrain(assignment, output, report);
+      return RunLearning(assignment, DeviceOf(assignment), output, report);
     case v1::JobSpec::kEvaluate:
       return RunEvaluate(assignment, output, report);
+    case v1::JobSpec::kSweep:
     case v1::JobSpec::KIND_NOT_SET:
       throw std::runtime_error("the assignment names no job");
   }

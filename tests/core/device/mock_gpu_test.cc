@@ -3,8 +3,10 @@
 #include <ATen/ATen.h>
 
 #include "core/device/torch_device.h"
+#include "core/nn/check.h"
 #include "core/sim/tensor/check.h"
 #include "core/train/trainer.h"
+#include "tests/support/small_paper.h"
 #include "tests/support/temp_folder.h"
 #include "tests/support/throws.h"
 #include "tests/support/toy_maps.h"
@@ -20,6 +22,29 @@ TEST(MockGpu, RefusesToMixDevices) {
 
 TEST(MockGpu, Simulates) { EXPECT_NO_THROW(RequireAgreesWithHost(kGpu)); }
 
+// Attention there is made of LibTorch's operations, so this also checks the host's own backward pass.
+TEST(MockGpu, HasTheHostsSwin) {
+  for (const int64_t window : {3, 7, 8}) {
+    const SwinShape shape{.side = 41, .patch = 2, .width = 20, .window = window, .depths = {2, 2}, .heads = {1, 1}};
+    const SwinDifference exact = CompareSwinWithHost(shape, kGpu, /*bf16=*/false);
+    EXPECT_LT(std::max(exact.features, exact.gradients), 1e-5) << window;
+    const SwinDifference reduced = CompareSwinWithHost(shape, kGpu, /*bf16=*/true);
+    EXPECT_LT(std::max(reduced.features, reduced.gradients), 0.02) << window;
+  }
+}
+
+TEST(MockGpu, TrainsThePapersRecipesFromACache) {
+  const TempFolder folder;
+  const MapSet maps = ToyMaps(folder / "maps", 60, 1);
+  for (const char* name : {"paper-posthoc", "paper-online"}) {
+    const TrainingSpec spec = SmallPaperSpec(name, {{"epochs", "2"}, {"burn_in", "1"}, {"dropout", "0"}, {"precision", "fp32"}});
+    const Recipe recipe = MakeRecipe(name, spec.settings);
+    CacheTokens(maps, spec, PlanCache({&recipe, 1}, kToySide, maps.size()), 0, kGpu, folder / "cache");
+    const Model found = Finished(Train(maps, spec, {.device = kGpu, .token_cache = {folder / "cache"}}));
+    EXPECT_NEAR(found.card().validation_rmse, Finished(Train(maps, spec, {})).card().validation_rmse, 1e-6);
+  }
+}
+
 TEST(MockGpu, TrainsResumesAndPredicts) {
   const TempFolder folder;
   const MapSet maps = ToyMaps(folder / "maps", 60, 1);
@@ -29,7 +54,7 @@ TEST(MockGpu, TrainsResumesAndPredicts) {
                                 .checkpoint = folder / "checkpoint",
                                 .should_pause = [](const auto& epoch) { return epoch.epoch == 1; }};
   ASSERT_FALSE(Train(maps, spec, control));
-  Train(maps, spec, control).value().Save(folder / "model");
+  Finished(Train(maps, spec, control)).Save(folder / "model");
   const Prediction found = Model::Load(folder / "model", kGpu).Predict({&maps[0].ksz, 1})[0];
   const Prediction expected = Model::Load(folder / "model").Predict({&maps[0].ksz, 1})[0];
   EXPECT_NEAR(found.tau, expected.tau, 1e-7);

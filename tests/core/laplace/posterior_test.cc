@@ -76,6 +76,11 @@ TEST_F(LaplaceTest, KroneckerMatchesItsDenseForm) {
   ExpectDense(*KroneckerPosterior(jacobian), torch::block_diag(blocks));
 }
 
+TEST_F(LaplaceTest, DiagonalMatchesItsDenseForm) {
+  ExpectDense(*DiagonalPosterior(head_->JacobianAt(training_)),
+              DenseJacobian(training_).square().sum(0).diag());
+}
+
 // For a linear model at its most probable weights, the Laplace approximation is exact.
 TEST_F(LaplaceTest, EvidenceOfALinearModelIsItsMarginalLikelihood) {
   const double precision = 2;
@@ -102,15 +107,21 @@ TEST_F(LaplaceTest, EvidenceOfALinearModelIsItsMarginalLikelihood) {
 TEST_F(LaplaceTest, TuningReachesTheGreatestEvidence) {
   const FitSummary fit{
       .maps = 40, .squared_error = 3, .squared_weights = {2, 0.3, 1, 0.2, 0.5, 0.01, 0.4}};
-  const auto posterior = FullPosterior(head_->JacobianAt(training_));
-  const Hyperparameters best = MaximiseEvidence(*posterior, fit);
-  const double greatest = LogEvidence(*posterior, best, fit);
-  for (size_t i = 0; i <= best.precisions.size(); ++i) {
-    for (const double factor : {0.7, 1.4}) {
-      Hyperparameters other = best;
-      (i < best.precisions.size() ? other.precisions[i] : other.noise) *= factor;
-      posterior->Condition(other);
-      EXPECT_LT(LogEvidence(*posterior, other, fit), greatest + 1e-3) << i << " " << factor;
+  const Jacobian jacobian = head_->JacobianAt(training_);
+  for (const auto& posterior : {FullPosterior(jacobian), KroneckerPosterior(jacobian), DiagonalPosterior(jacobian)}) {
+    for (const bool scalar : {false, true}) {
+      const Hyperparameters best = MaximiseEvidence(*posterior, fit, scalar);
+      EXPECT_EQ(best.precisions.front() == best.precisions.back(), scalar);
+      const double greatest = LogEvidence(*posterior, best, fit);
+      for (size_t i = 0; i <= best.precisions.size(); ++i) {
+        for (const double factor : {0.9, 1.1}) {
+          Hyperparameters other = best;
+          (i < best.precisions.size() ? other.precisions[i] : other.noise) *= factor;
+          if (scalar) std::ranges::fill(other.precisions, other.precisions[0]);
+          posterior->Condition(other);
+          EXPECT_LT(LogEvidence(*posterior, other, fit), greatest + 1e-3) << i << " " << factor;
+        }
+      }
     }
   }
 }

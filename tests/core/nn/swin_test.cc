@@ -3,7 +3,8 @@
 #include <gtest/gtest.h>
 #include <torch/utils.h>
 
-#include "core/base/numeric.h"
+#include "core/nn/check.h"
+#include "core/nn/window_attention.h"
 
 namespace ksztau {
 namespace {
@@ -12,7 +13,7 @@ namespace {
 // windows are the same grid of windows moved by half, and cut at the edges.
 torch::Tensor PlainAttention(const WindowAttention& module, const torch::Tensor& tokens,
                              int64_t heads, int64_t window, int64_t shift) {
-  const auto weights = module->named_parameters();
+  const auto weights = module.named_parameters();
   const int64_t side = tokens.size(1);
   const int64_t padded = RoundUp(side, window);
   const int64_t width = tokens.size(3);
@@ -53,44 +54,72 @@ TEST(WindowAttention, MatchesAttentionWithinEachWindow) {
   };
   for (const auto [side, window, shifted, shift] :
        {Case{8, 4, false, 0}, Case{8, 4, true, 2}, Case{10, 7, true, 3}, Case{7, 7, true, 0}}) {
-    WindowAttention attention(side, 12, 3, window, shifted);
-    for (const torch::Tensor& parameter : attention->parameters()) parameter.normal_(0, 0.4);
+    const WindowAttention attention(side, 12, 3, window, shifted);
+    for (const torch::Tensor& parameter : attention.parameters()) parameter.normal_(0, 0.4);
     const torch::Tensor tokens = torch::randn({2, side, side, 12});
-    EXPECT_TRUE(torch::allclose(attention(tokens).slice(0, 1),
+    EXPECT_TRUE(torch::allclose(attention.Forward(tokens).slice(0, 1),
                                 PlainAttention(attention, tokens.slice(0, 1), 3, window, shift),
                                 1e-4, 1e-5))
         << side << " " << window << " " << shifted;
   }
 }
 
+SwinShape Small(int64_t side) {
+  return {.side = side, .patch = 4, .width = 6, .window = 3, .depths = {2, 1, 2}, .heads = {1, 2, 3}};
+}
+
 TEST(Swin, TinyHasThePublishedNumberOfWeights) {
-  const Swin swin(SwinShape{.side = 224,
-                            .channels = 3,
-                            .patch = 4,
-                            .width = 96,
-                            .window = 7,
-                            .depths = {2, 2, 6, 2},
-                            .heads = {3, 6, 12, 24}});
+  const Swin swin({.side = 224, .patch = 4, .width = 96, .window = 7, .depths = {2, 2, 6, 2}, .heads = {3, 6, 12, 24}});
   int64_t count = 0;
-  for (const torch::Tensor& parameter : swin->parameters()) count += parameter.numel();
-  EXPECT_EQ(count, 28'288'354 - 769'000);  // Without its ImageNet classifier.
+  for (const torch::Tensor& parameter : swin.parameters()) count += parameter.numel();
+  // Without its ImageNet classifier, and two of its colours.
+  EXPECT_EQ(count, 28'288'354 - 769'000 - 2 * 16 * 96);
 }
 
 TEST(Swin, TrainsAtAnySizeEvenAfterServing) {
   for (const int64_t side : {16, 37, 50}) {
-    const SwinShape shape{
-        .side = side, .patch = 4, .width = 6, .window = 3, .depths = {2, 1, 2}, .heads = {1, 2, 3}};
-    Swin swin(shape);
+    const Swin swin(Small(side));
     {
       const c10::InferenceMode inference;
-      EXPECT_EQ(swin(torch::randn({2, 1, side, side})).sizes(),
-                (torch::IntArrayRef{2, shape.Features()}));
+      EXPECT_EQ(swin.Features(torch::randn({2, side, side})).sizes(), (torch::IntArrayRef{2, 24}));
     }
-    swin(torch::randn({2, 1, side, side})).square().sum().backward();
-    for (const auto& item : swin->named_parameters()) {
+    swin.Features(torch::randn({2, side, side})).square().sum().backward();
+    for (const auto& item : swin.named_parameters()) {
       EXPECT_TRUE(item.value().grad().isfinite().all().item<bool>()) << item.key();
     }
   }
+}
+
+TEST(Swin, GivesTheSameWhereverItIsCutOrFrozen) {
+  Swin swin(Small(37));
+  const torch::Tensor images = torch::randn({3, 37, 37});
+  const torch::Tensor whole = swin.Features(images);
+  for (int cut = 1; cut <= swin.shape().Steps(); ++cut) {
+    swin.Freeze(cut);
+    swin.Prepare(at::kFloat);
+    const torch::Tensor tokens = swin.Run(images, 0, cut);
+    EXPECT_FALSE(tokens.requires_grad());
+    EXPECT_EQ(tokens[0].numel(), swin.shape().NumbersAfter(cut));
+    EXPECT_TRUE(torch::allclose(swin.Run(tokens, cut, swin.shape().Steps()), whole, 1e-4, 1e-5)) << cut;
+  }
+}
+
+TEST(Swin, GradientsReachNormsThroughFrozenLayers) {
+  Swin swin(Small(16));
+  swin.Freeze(swin.shape().Steps(), /*norms=*/true);
+  swin.Prepare(at::kFloat);
+  swin.Features(torch::randn({2, 16, 16})).pow(3).sum().backward();
+  for (const auto& item : swin.named_parameters()) {
+    EXPECT_EQ(item.value().grad().defined(), item.key().find("norm") != std::string::npos) << item.key();
+  }
+}
+
+TEST(Swin, Bf16IsCloseToFp32) {
+  if (!Device().HasBf16()) GTEST_SKIP() << "this processor has no bf16";
+  const auto [features, gradients] = CompareSwinWithHost(Small(50), {}, /*bf16=*/true);
+  EXPECT_GT(features, 0);
+  EXPECT_LT(features, 0.02);
+  EXPECT_LT(gradients, 0.02);
 }
 
 }  // namespace

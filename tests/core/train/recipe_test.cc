@@ -19,14 +19,27 @@ TEST(Recipe, NamesWhatIsWrong) {
   const auto make = [](const char* key, const char* value) {
     MakeRecipe("hybrid", {{key, value}});
   };
-  EXPECT_REFUSAL(MakeRecipe("best", {}), InvalidInput, "hybrid or spectrum");
+  EXPECT_REFUSAL(MakeRecipe("best", {}), InvalidInput, "hybrid, spectrum, paper-posthoc or");
   EXPECT_REFUSAL(make("epoch", "3"), InvalidInput, "epochs");
   EXPECT_REFUSAL(make("epochs", "2.5"), InvalidInput, "whole number");
   EXPECT_REFUSAL(make("lr", "nan"), InvalidInput, "lr must be");
   EXPECT_REFUSAL(make("depths", "2,,2"), InvalidInput, "depths must be");
   EXPECT_REFUSAL(make("depths", "2"), InvalidInput, "every stage");
   EXPECT_REFUSAL(make("heads", "5,5"), InvalidInput, "do not divide");
-  EXPECT_REFUSAL(make("laplace", "dense"), InvalidInput, "auto, full or kron");
+  EXPECT_REFUSAL(make("laplace", "dense"), InvalidInput, "auto, full, kron or diag");
+  EXPECT_REFUSAL(make("unfrozen", "5"), InvalidInput, "has 4 blocks");
+  EXPECT_REFUSAL(make("views", "1"), InvalidInput, "averaged_views");
+  EXPECT_REFUSAL(MakeRecipe("paper-online", {{"epochs", "9"}}), InvalidInput, "burn_in");
+  EXPECT_REFUSAL(MakeRecipe("spectrum", {{"pretrained", "true"}}), InvalidInput, "no depths");
+}
+
+TEST(Recipe, UnfreezesBlocksOrStagesFromTheEnd) {
+  const auto fixed = [](const Settings& settings) { return FixedSteps(MakeRecipe("paper-posthoc", settings)); };
+  EXPECT_EQ(fixed({}), 1 + 10);
+  EXPECT_EQ(fixed({{"unfrozen_unit", "stages"}}), 1 + 4);
+  EXPECT_EQ(fixed({{"unfrozen", "0"}}), 1 + 12 + 1);
+  EXPECT_EQ(fixed({{"unfrozen", "all"}}), 0);
+  EXPECT_EQ(fixed({{"unfrozen_norms", "true"}}), 0);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/train/metrics.h"
 #include "core/train/split.h"
+#include "tests/support/small_paper.h"
 #include "tests/support/temp_folder.h"
 #include "tests/support/throws.h"
 #include "tests/support/toy_maps.h"
@@ -20,16 +21,14 @@ class TrainerTest : public testing::Test {
 
   Model Fit(const MapSet& maps, const char* recipe, const Settings& settings) {
     curve_.clear();
-    return Train(maps,
-                 {.recipe_name = recipe,
+    return Finished(Train(maps, {.recipe_name = recipe,
                   .settings = settings,
                   .seed = 1,
                   .field_deg = 2,
                   .code_version = "test",
                   .dataset = "{}"},
                  {.on_epoch =
-                      [&](const EpochRecord& record) { curve_.push_back(record.validation_loss); }})
-        .value();
+                      [&](const EpochRecord& record) { curve_.push_back(record.validation_loss); }}));
   }
 
   static Prediction PredictOne(const Model& model, std::span<const float> map) {
@@ -40,12 +39,14 @@ class TrainerTest : public testing::Test {
     const MapSet fresh = ToyMaps(folder_ / "fresh", 500, 2);
     std::vector<std::span<const float>> pixels;
     std::vector<double> tau;
+ std::vector<uint64_t> boxes;
     for (int64_t i = 0; i < fresh.size(); ++i) {
       pixels.push_back(fresh[i].ksz);
       tau.push_back(fresh[i].tau);
+ boxes.push_back(fresh[i].spec.seed);
     }
     const std::vector<Prediction> predictions = model.Predict(pixels);
-    const Metrics metrics = Score(predictions, tau);
+    const Metrics metrics = Score(predictions, tau, boxes).value;
     EXPECT_LT(metrics.rmse, 0.0016);  // The prior's spread is 0.0058.
     EXPECT_NEAR(metrics.chi2 / 500, 1, 3 * std::sqrt(2.0 / 500 + 2.0 / 90));
     EXPECT_LE(std::ranges::count_if(predictions,
@@ -64,6 +65,53 @@ TEST_F(TrainerTest, HybridLearnsWithAnHonestErrorBar) {
 
 TEST_F(TrainerTest, SpectrumLearnsWithAKroneckerPosterior) {
   ExpectAccurateAndCalibrated(Fit(maps_, "spectrum", {{"laplace", "kron"}}));
+}
+
+TEST_F(TrainerTest, EveryFormOfLaplaceIsCalibrated) {
+  ExpectAccurateAndCalibrated(Fit(maps_, "spectrum", {{"epochs", "30"}, {"laplace", "diag"}, {"prior", "scalar"}}));
+  const Model last = Fit(maps_, "spectrum", {{"epochs", "30"}, {"laplace_layers", "last"}});
+  EXPECT_EQ(last.card().prior_precisions.size(), 3);
+  last.Save(folder_ / "last");
+  ExpectAccurateAndCalibrated(Model::Load(folder_ / "last"));
+}
+
+TEST_F(TrainerTest, ACacheChangesNothing) {
+  for (const char* unfrozen : {"0", "1", "3"}) {
+    const TrainingSpec spec = SmallPaperSpec("paper-posthoc", {{"unfrozen", unfrozen}, {"precision", "fp32"}, {"epochs", "2"}});
+    const Recipe recipe = MakeRecipe(spec.recipe_name, spec.settings);
+    const MapSet few = ToyMaps(folder_ / "few", 60, 3);
+    CachePlan plan = PlanCache({&recipe, 1}, kToySide, few.size());
+    plan.cuts.insert(2);  // As another trial's.
+    plan.maps_per_part = 30;
+    TrainingControl control;
+    for (const int part : {0, 1, 2}) {
+      CacheTokens(few, spec, plan, part, {}, control.token_cache.emplace_back(folder_ / std::to_string(part)));
+    }
+    const Prediction cached = PredictOne(Finished(Train(few, spec, control)), few[0].ksz);
+    const Prediction plain = PredictOne(Finished(Train(few, spec, {})), few[0].ksz);
+    EXPECT_NEAR(cached.tau, plain.tau, 1e-6) << unfrozen;
+    EXPECT_NEAR(cached.sigma, plain.sigma, 1e-5) << unfrozen;
+  }
+}
+
+TEST_F(TrainerTest, PretrainedNeverMeansRandom) {
+  EXPECT_REFUSAL(Fit(maps_, "paper-online", SmallPaperSpec("", {}).settings), InvalidInput, "--weights");
+}
+
+TEST_F(TrainerTest, AnOnlineRunResumesToTheSameModel) {
+  const MapSet few = ToyMaps(folder_ / "few", 60, 3);
+  const TrainingSpec spec = SmallPaperSpec("paper-online", {{"epochs", "6"}, {"burn_in", "2"}});
+  const Model straight = Finished(Train(few, spec, {}));
+  straight.Save(folder_ / "straight");
+  TrainingControl control{.checkpoint = folder_ / "checkpoint", .pause_after = 3};
+  // The second time it is already there.
+  for (int i = 0; i < 2; ++i) EXPECT_EQ(RunEpochs(few, spec, control).size(), 3);
+  control.pause_after = 6;
+  EXPECT_EQ(RunEpochs(few, spec, control).size(), 6);
+  Finished(Train(few, spec, control)).Save(folder_ / "resumed");
+  EXPECT_TRUE(Slurp(folder_ / "resumed") == Slurp(folder_ / "straight"));
+  EXPECT_EQ(straight.card().bf16_shift >= 0, Device().HasBf16());
+  EXPECT_EQ(PredictOne(Model::Load(folder_ / "resumed"), few[0].ksz).tau, PredictOne(straight, few[0].ksz).tau);
 }
 
 TEST_F(TrainerTest, StrongDecayDoesNotMakeAFewMapsDiverge) {
@@ -101,7 +149,7 @@ TEST_F(TrainerTest, APausedRunGoesOnToTheSameModel) {
   ASSERT_FALSE(Train(maps_, other, control));
   for (int pause = 0; pause < 3; ++pause) ASSERT_FALSE(Train(maps_, spec, control));
   curve_.clear();
-  Train(maps_, spec, control).value().Save(folder_ / "resumed");
+  Finished(Train(maps_, spec, control)).Save(folder_ / "resumed");
   EXPECT_EQ(curve_, straight);
   EXPECT_TRUE(Slurp(folder_ / "resumed") == Slurp(folder_ / "straight"));
 }

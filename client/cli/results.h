@@ -1,0 +1,15 @@
+#pragma once
+
+// What jobs make, as people read it on standard output.
+
+#include "ksztau/v1/job.pb.h"
+
+namespace ksztau::client {
+
+void PrintResult(const v1::JobResult& result);
+
+void PrintCurve(const google::protobuf::RepeatedPtrField<v1::Epoch>& curve);
+
+void WarnIfLeaking(v1::Geometry training_geometry);
+
+}  // namespace ksztau::client

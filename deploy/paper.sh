@@ -1,0 +1,38 @@
+#!/usr/bin/env bash
+# Redoes sections 2 to 4 of the paper on a running server: see docs/paper.md.
+# Datasets and models that the server already has are used again, so it goes on after a break.
+set -euo pipefail
+# shellcheck source=deploy/environment.sh
+source "$(dirname "$0")/environment.sh"
+
+preset=${PRESET:-full}
+geometry=${GEOMETRY:-paper}
+trials=${TRIALS:-50}
+posthoc_epochs=${POSTHOC_EPOCHS:-500}
+online_epochs=${ONLINE_EPOCHS:-500}
+
+command -v ksztau >/dev/null || build ksztau
+ksztau status >/dev/null
+
+# Runs `ksztau COMMAND NAME ...` unless there is a $1 of that name.
+unless_there_is() {
+  local kind=$1
+  shift
+  ksztau "$kind" show "$2" >/dev/null 2>&1 || ksztau "$@"
+}
+
+maps=$geometry-$preset
+unless_there_is dataset simulate "$maps" --preset "$preset" --geometry "$geometry" --count 1000 --seed 1
+unless_there_is dataset simulate "$maps-fresh" --preset "$preset" --geometry "$geometry" --count 1000 --seed 2
+
+models=("$maps-posthoc-$trials-$posthoc_epochs" "$maps-online-$trials-$online_epochs" "$maps-hybrid" "$maps-spectrum")
+sweep=(--dataset "$maps" --trials "$trials")
+unless_there_is model sweep "${models[0]}" "${sweep[@]}" --recipe paper-posthoc --set "epochs=$posthoc_epochs"
+unless_there_is model sweep "${models[1]}" "${sweep[@]}" --recipe paper-online --set "epochs=$online_epochs"
+unless_there_is model train "${models[2]}" --dataset "$maps" --recipe hybrid
+unless_there_is model train "${models[3]}" --dataset "$maps" --recipe spectrum
+
+for model in "${models[@]}"; do
+  echo
+  ksztau evaluate "$model" --dataset "$maps-fresh"
+done
