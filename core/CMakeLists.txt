@@ -75,7 +75,11 @@ add_library(ksztau_tensor_simulator STATIC
 target_link_libraries(ksztau_tensor_simulator PUBLIC ksztau_kernels PRIVATE torch)
 
 # The transformer's own loops for processors. Fast math unlocks glibc's vector exponential.
-add_library(ksztau_nn_kernels STATIC nn/cpu/attention.cc nn/cpu/rows.cc nn/cpu/small_matrix.cc)
+add_library(ksztau_nn_kernels STATIC
+  nn/cpu/attention.cc
+  nn/cpu/dense.cc
+  nn/cpu/layer_norm.cc
+  nn/cpu/small_matrix.cc)
 target_compile_options(ksztau_nn_kernels PRIVATE -ffast-math -mrecip=none)
 target_link_libraries(ksztau_nn_kernels PRIVATE OpenMP::OpenMP_CXX mvec)
 

@@ -143,7 +143,7 @@ void Benchmark(const Device& device, const std::vector<int>& sizes) {
     const double shared = MedianSeconds(
         [&] { simulator->Simulate(box, MapsPerPass(kMapsPerBox, fits), [](const auto&) {}); });
     fmt::println("{:4} {:9.4f} {:11.4f} {:9.4f} {:15.2f}", n, alone, shared / kMapsPerBox, zre_std,
- gib);
+                 gib);
   }
   BenchmarkSwin(device);
 }

@@ -73,7 +73,8 @@ void AddCommands(CLI::App& app, Options& options) {
   train->add_option("--recipe", options.recipe);
   train->add_option("--set", options.settings, "KEY=VALUE; may be repeated")
       ->allow_extra_args(false);
-  train->add_option("--weights", options.weights, "The safetensors file for a pretrained recipe")->check(CLI::ExistingFile);
+  train->add_option("--weights", options.weights, "The safetensors file for a pretrained recipe")
+      ->check(CLI::ExistingFile);
   AddStep(app, "evaluate", "Score the folder's model on its test maps", options);
 }
 

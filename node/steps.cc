@@ -125,8 +125,7 @@ bool TrainStep(Workplace place, TrainingSpec spec) {
   settings["weights"] = spec.weights_source;
   for (const fs::path& work : {folder / kModel, folder / kCheckpoint, Tokens(folder, 0)}) {
     Require(!fs::exists(work) || json::parse(ReadFile(folder / kSettings)) == settings,
-            "{} has other settings; repeat those, or move it away to train another",
-            work.string());
+            "{} has other settings; repeat those, or move it away to train another", work.string());
   }
   if (fs::exists(folder / kModel)) return true;
   PublishContents(folder / kSettings, settings.dump());
@@ -154,14 +153,15 @@ bool TrainStep(Workplace place, TrainingSpec spec) {
       Train(maps, spec,
             {.device = place.device,
              .checkpoint = folder / kCheckpoint,
- .token_cache = cache,
+             .token_cache = cache,
              .should_pause = [&](const EpochRecord& record) {
                fmt::println(stderr, "epoch {}: validation loss {:.4f}", record.epoch,
                             record.validation_loss);
                return !place.deadline.LeavesRoom();
              }});
   if (!model) return false;
-  for (const char* of_earlier_model : {kMetrics, kPredictions}) fs::remove(folder / of_earlier_model);
+  for (const char* of_earlier_model : {kMetrics, kPredictions})
+    fs::remove(folder / of_earlier_model);
   PublishWith(folder / kModel, [&](const fs::path& partial) { model->Save(partial); });
   fs::remove(folder / kCheckpoint);
   for (const fs::path& part : cache) fs::remove(part);

@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <string>
 
-
 namespace ksztau {
 
 inline constexpr int64_t kMaxWeightsBytes = int64_t{2} << 30;

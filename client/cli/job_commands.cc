@@ -48,7 +48,8 @@ void Predictions(Invocation& invocation, int64_t id) {
   invocation.Print(ToJson(all), [&] {
     fmt::println("index,true_tau,tau,sigma,out_of_distribution");
     for (const v1::ScoredMap& map : all.predictions()) {
-      fmt::println("{},{},{},{},{}", map.index(), map.true_tau(), map.tau(), map.sigma(), map.out_of_distribution());
+      fmt::println("{},{},{},{},{}", map.index(), map.true_tau(), map.tau(), map.sigma(),
+                   map.out_of_distribution());
     }
   });
 }
@@ -93,7 +94,8 @@ void AddJobCommands(CLI::App& app, Invocation& invocation) {
                invocation, Show);
   AddForOneJob(job->add_subcommand("watch", "Follow a job, and exit with its result"), invocation,
                Follow);
-  AddForOneJob(job->add_subcommand("predictions", "An evaluation's τ and σ for each map, as CSV"), invocation, Predictions);
+  AddForOneJob(job->add_subcommand("predictions", "An evaluation's τ and σ for each map, as CSV"),
+               invocation, Predictions);
   AddForOneJob(job->add_subcommand("retry", "Go on with a failed job from its finished tasks"),
                invocation, Retry);
   AddForOneJob(job->add_subcommand("cancel", "Stop a job, and discard what it has made"),

@@ -42,7 +42,9 @@ Json RepeatedToJson(const pb::Message& message, const pb::FieldDescriptor* field
   const pb::Reflection& values = *message.GetReflection();
   Json items = Json::array();
   for (int i = 0; i < values.FieldSize(message, field); ++i) {
-    items.push_back(field->message_type() != nullptr ? ToJson(values.GetRepeatedMessage(message, field, i)) : Json(values.GetRepeatedString(message, field, i)));
+    items.push_back(field->message_type() != nullptr
+                        ? ToJson(values.GetRepeatedMessage(message, field, i))
+                        : Json(values.GetRepeatedString(message, field, i)));
   }
   if (!field->is_map()) return items;
   std::map<std::string, Json> sorted;

@@ -42,7 +42,8 @@ void AddTrainCommand(CLI::App& app, Invocation& invocation) {
 }
 
 void AddSweepCommand(CLI::App& app, Invocation& invocation) {
-  CLI::App* command = app.add_subcommand("sweep", "Try many settings, and keep the best as a model");
+  CLI::App* command =
+      app.add_subcommand("sweep", "Try many settings, and keep the best as a model");
   command->footer(
       "Examples:\n"
       "  ksztau sweep best --dataset maps --recipe paper-posthoc --trials 20 --prune-after 10\n"

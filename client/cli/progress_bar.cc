@@ -48,7 +48,8 @@ void ProgressBar::Show(const v1::Progress& progress) {
   if (terminal_) {
     Draw(fmt::format("[{:<{}}] {}", std::string(kBarWidth * done / total, '#'), kBarWidth, state));
   } else if (progress.has_activity()) {
-    if (state != std::exchange(last_activity_, state)) fmt::println(stderr, "{}: {}", label_, state);
+    if (state != std::exchange(last_activity_, state))
+      fmt::println(stderr, "{}: {}", label_, state);
   } else if (const int64_t quarter = 4 * done / total; quarter > last_quarter_ && done < total) {
     last_quarter_ = quarter;
     fmt::println(stderr, "{}: {}", label_, state);

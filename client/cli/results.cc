@@ -39,13 +39,13 @@ void PrintSweep(const v1::Sweep& sweep) {
   if (online) rows[0].emplace_back("log evidence");
   for (const v1::Trial& trial : sweep.trials()) {
     const auto* state = v1::TrialState_descriptor()->FindValueByNumber(trial.state());
-    Row& row = rows.emplace_back(Row{std::to_string(trial.number()),
-                                     state != nullptr ? ShortName(*state) : "unknown",
-                                     std::to_string(trial.epochs()),
-                                     Fixed(trial.has_best_epoch(), trial.best_epoch(), 0),
-                                     Fixed(trial.has_validation_loss(), trial.validation_loss(), 4)});
+    Row& row = rows.emplace_back(
+        Row{std::to_string(trial.number()), state != nullptr ? ShortName(*state) : "unknown",
+            std::to_string(trial.epochs()), Fixed(trial.has_best_epoch(), trial.best_epoch(), 0),
+            Fixed(trial.has_validation_loss(), trial.validation_loss(), 4)});
     if (online) row.push_back(Fixed(trial.has_log_evidence(), trial.log_evidence(), 1));
-    for (const auto& [setting, value] : std::map<std::string, std::string>(trial.settings().begin(), trial.settings().end())) {
+    for (const auto& [setting, value] :
+         std::map<std::string, std::string>(trial.settings().begin(), trial.settings().end())) {
       if (rows.size() == 2) rows[0].push_back(setting);
       row.push_back(value);
     }
@@ -57,10 +57,11 @@ void PrintSweep(const v1::Sweep& sweep) {
 void PrintByTau(const v1::Evaluation& found) {
   std::vector<Row> rows = {{"  true τ", "maps", "bias", "RMSE", "in the 68% interval"}};
   for (const v1::TauBin& bin : found.by_tau()) {
-    rows.push_back({fmt::format("  {:.4f} to {:.4f}", bin.tau().low(), bin.tau().high()),
-                    std::to_string(bin.n()), WithError(bin.metrics().bias(), bin.errors().bias(), 5),
-                    WithError(bin.metrics().rmse(), bin.errors().rmse(), 5),
-                    WithError(100 * bin.metrics().coverage_68(), 100 * bin.errors().coverage_68(), 0, "%")});
+    rows.push_back(
+        {fmt::format("  {:.4f} to {:.4f}", bin.tau().low(), bin.tau().high()),
+         std::to_string(bin.n()), WithError(bin.metrics().bias(), bin.errors().bias(), 5),
+         WithError(bin.metrics().rmse(), bin.errors().rmse(), 5),
+         WithError(100 * bin.metrics().coverage_68(), 100 * bin.errors().coverage_68(), 0, "%")});
   }
   if (rows.size() == 1) return;
   fmt::println("Estimates are pulled towards the middle of the prior:");
@@ -77,14 +78,20 @@ void PrintEvaluation(const v1::Evaluation& found) {
               {"  bias", WithError(found.bias(), errors.bias(), 5)},
               {"  mean σ", WithError(found.mean_sigma(), 0, 5)},
               {"  R²", found.has_r2() ? WithError(found.r2(), errors.r2(), 3) : "-"},
-              {"  Pearson r", found.has_pearson_r() ? WithError(found.pearson_r(), errors.pearson_r(), 3) : "-"},
+              {"  Pearson r",
+               found.has_pearson_r() ? WithError(found.pearson_r(), errors.pearson_r(), 3) : "-"},
               {"  χ²/N", WithError(found.chi2() / n, errors.chi2() / n, 2)},
-              {"  in the 68% interval", WithError(100 * found.coverage_68(), 100 * errors.coverage_68(), 1, "%")},
-              {"  in the 95% interval", WithError(100 * found.coverage_95(), 100 * errors.coverage_95(), 1, "%")},
+              {"  in the 68% interval",
+               WithError(100 * found.coverage_68(), 100 * errors.coverage_68(), 1, "%")},
+              {"  in the 95% interval",
+               WithError(100 * found.coverage_95(), 100 * errors.coverage_95(), 1, "%")},
               {"  NLL", WithError(found.nll(), errors.nll(), 3)},
-              {"  calibrated", !found.has_calibrated() ? "unknown" : found.calibrated() ? "yes" : "no"}});
+              {"  calibrated", !found.has_calibrated() ? "unknown"
+                               : found.calibrated()    ? "yes"
+                                                       : "no"}});
   PrintByTau(found);
-  if (found.has_job_id()) fmt::println("For each map's τ and σ: ksztau job predictions {}", found.job_id());
+  if (found.has_job_id())
+    fmt::println("For each map's τ and σ: ksztau job predictions {}", found.job_id());
   WarnIfLeaking(found.model_geometry());
   if (found.model_geometry() != found.dataset_geometry()) {
     fmt::println(

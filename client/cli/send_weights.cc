@@ -18,13 +18,15 @@ constexpr int64_t kPartBytes = 1 << 20;
 
 fs::path Fetch(const std::string& name) {
   ProgressBar bar("download");
-  return FetchFromHub(name, {.on_start = [&](const fs::path& partial) {
-                               fmt::println(stderr, "Downloading {} from Hugging Face, once.", name);
-                               OnInterrupt("No job was submitted.", partial);
-                             },
-                             .on_bytes = [&](int64_t done, int64_t total) {
-                               bar.Show(done / kPartBytes, total / kPartBytes, "MiB");
-                             }});
+  return FetchFromHub(
+      name,
+      {.on_start =
+           [&](const fs::path& partial) {
+             fmt::println(stderr, "Downloading {} from Hugging Face, once.", name);
+             OnInterrupt("No job was submitted.", partial);
+           },
+       .on_bytes = [&](int64_t done,
+                       int64_t total) { bar.Show(done / kPartBytes, total / kPartBytes, "MiB"); }});
 }
 
 fs::path Find(v1::Weights& weights) {
@@ -34,7 +36,8 @@ fs::path Find(v1::Weights& weights) {
     if (IsHubName(source)) return Fetch(source);
     Reject("{:?} is neither a file nor a name on Hugging Face, such as OWNER/MODEL", source);
   }
-  fs::path file = fs::is_directory(source) ? fs::path(source) / "model.safetensors" : fs::path(source);
+  fs::path file =
+      fs::is_directory(source) ? fs::path(source) / "model.safetensors" : fs::path(source);
   if (!fs::is_regular_file(file)) Reject("{} is not a file", file.string());
   // The rest of the path is the user's own affair.
   weights.set_source(file.filename().string());
@@ -67,7 +70,8 @@ void SendWeights(Server& server, v1::Weights& weights) {
   weights.set_sha256(Sha256OfFile(file));
   v1::HasWeightsRequest request;
   request.set_sha256(weights.sha256());
-  if (!server.Call(&Server::Stub::HasWeights, request).present()) Upload(server, file, weights.sha256());
+  if (!server.Call(&Server::Stub::HasWeights, request).present())
+    Upload(server, file, weights.sha256());
 }
 
 }  // namespace ksztau::client

@@ -42,9 +42,10 @@ class Server {
     Check(reader->Finish());
   }
 
- // Sends what `next` fills in, until it returns false.
+  // Sends what `next` fills in, until it returns false.
   template <typename Request, typename Response, typename Next>
-  Response Send(std::unique_ptr<grpc::ClientWriter<Request>> (Stub::*method)(grpc::ClientContext*, Response*),
+  Response Send(std::unique_ptr<grpc::ClientWriter<Request>> (Stub::*method)(grpc::ClientContext*,
+                                                                             Response*),
                 const Next& next) {
     grpc::ClientContext context;
     Authorise(context);

@@ -24,7 +24,8 @@ void SupplyWeights(Server& server, v1::JobSpec& spec) {
   const v1::JobSpec complete = server.Call(&Server::Stub::SubmitJob, request).job().spec();
   const v1::TrainSpec& wanted = spec.has_sweep() ? complete.sweep().training() : complete.train();
   if (!wanted.has_weights()) return;
-  v1::TrainSpec* training = spec.has_sweep() ? spec.mutable_sweep()->mutable_training() : spec.mutable_train();
+  v1::TrainSpec* training =
+      spec.has_sweep() ? spec.mutable_sweep()->mutable_training() : spec.mutable_train();
   SendWeights(server, *training->mutable_weights() = wanted.weights());
 }
 

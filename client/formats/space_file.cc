@@ -36,8 +36,10 @@ class Reader {
       } else if (key == "integer") {
         *axis.mutable_integer() = RangeOf(key, value);
       } else if (key == "choice") {
-        if (!value.is_array() || value.as_array()->empty()) Refuse(value, key, "must be a list of values");
-        for (const toml::node& choice : *value.as_array()) axis.mutable_choice()->add_values(Text(choice));
+        if (!value.is_array() || value.as_array()->empty())
+          Refuse(value, key, "must be a list of values");
+        for (const toml::node& choice : *value.as_array())
+          axis.mutable_choice()->add_values(Text(choice));
       } else {
         Refuse(value, key, "is not log, linear, integer, choice or count");
       }
@@ -47,13 +49,15 @@ class Reader {
   }
 
  private:
-  [[noreturn]] void Refuse(const toml::node& node, std::string_view what, const char* problem) const {
+  [[noreturn]] void Refuse(const toml::node& node, std::string_view what,
+                           const char* problem) const {
     Reject("{}, line {}: {} {}", path_, node.source().begin.line, what, problem);
   }
 
   v1::Range RangeOf(std::string_view kind, const toml::node& node) const {
     const toml::array* ends = node.as_array();
-    if (ends == nullptr || ends->size() != 2 || !ends->front().is_number() || !ends->back().is_number()) {
+    if (ends == nullptr || ends->size() != 2 || !ends->front().is_number() ||
+        !ends->back().is_number()) {
       Refuse(node, kind, "must be two numbers, [low, high], with decimal points");
     }
     return MakeRange(ends->front().value_or(0.0), ends->back().value_or(0.0));
@@ -65,7 +69,8 @@ class Reader {
     if (node.is_boolean()) return fmt::to_string(node.as_boolean()->get());
     if (node.is_integer()) return fmt::to_string(node.as_integer()->get());
     if (node.is_floating_point()) return fmt::to_string(node.as_floating_point()->get());
-    if (!node.is_array()) Refuse(node, "a choice", "must be a number, a string, a boolean or a list");
+    if (!node.is_array())
+      Refuse(node, "a choice", "must be a number, a string, a boolean or a list");
     std::vector<std::string> items;
     for (const toml::node& item : *node.as_array()) items.push_back(Text(item));
     return fmt::to_string(fmt::join(items, ","));
@@ -81,7 +86,8 @@ std::vector<v1::Axis> ReadSpace(const std::string& path) {
   try {
     table = toml::parse(ReadText(path));
   } catch (const toml::parse_error& error) {
-    Reject("{}, line {}: this is not TOML: {}", path, error.source().begin.line, error.description());
+    Reject("{}, line {}: this is not TOML: {}", path, error.source().begin.line,
+           error.description());
   }
   if (table.empty()) Reject("{} names no setting to sweep", path);
   std::vector<v1::Axis> space;

@@ -58,10 +58,12 @@ Version Download(const std::string& name, const fs::path& to, const DownloadWatc
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(to.c_str(), "wbe"), std::fclose);
   if (!file) Fail(name, "cannot write to " + to.parent_path().string());
   const std::unique_ptr<CURL, void (*)(CURL*)> handle(curl_easy_init(), curl_easy_cleanup);
-  const auto set = [&](CURLoption option, auto value) { (curl_easy_setopt)(handle.get(), option, value); };
-  const std::string url =
-      fmt::format("{}/{}/resolve/main/{}",
-                  absl::StripSuffix(Variable("HF_ENDPOINT", "https://huggingface.co"), "/"), name, kFileName);
+  const auto set = [&](CURLoption option, auto value) {
+    (curl_easy_setopt)(handle.get(), option, value);
+  };
+  const std::string url = fmt::format(
+      "{}/{}/resolve/main/{}",
+      absl::StripSuffix(Variable("HF_ENDPOINT", "https://huggingface.co"), "/"), name, kFileName);
   set(CURLOPT_URL, url.c_str());
   set(CURLOPT_PROTOCOLS_STR, "https,http");
   set(CURLOPT_FOLLOWLOCATION, 1L);
@@ -75,7 +77,8 @@ Version Download(const std::string& name, const fs::path& to, const DownloadWatc
   const std::string authorities = Variable("SSL_CERT_FILE", Variable("REQUESTS_CA_BUNDLE"));
   if (!authorities.empty()) set(CURLOPT_CAINFO, authorities.c_str());
   // libcurl does not pass this on to another host.
-  const std::string token = Variable("HF_TOKEN", FirstWord(PathVariable("HF_TOKEN_PATH", Home() / "token")));
+  const std::string token =
+      Variable("HF_TOKEN", FirstWord(PathVariable("HF_TOKEN_PATH", Home() / "token")));
   if (!token.empty()) {
     set(CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
     set(CURLOPT_XOAUTH2_BEARER, token.c_str());
@@ -83,14 +86,17 @@ Version Download(const std::string& name, const fs::path& to, const DownloadWatc
   set(CURLOPT_WRITEDATA, file.get());
   set(CURLOPT_NOPROGRESS, 0L);
   set(CURLOPT_XFERINFODATA, &watcher);
-  set(CURLOPT_XFERINFOFUNCTION, +[](void* data, curl_off_t total, curl_off_t done, curl_off_t, curl_off_t) {
-    static_cast<const DownloadWatcher*>(data)->on_bytes(done, total);
-    return 0;
-  });
+  set(
+      CURLOPT_XFERINFOFUNCTION,
+      +[](void* data, curl_off_t total, curl_off_t done, curl_off_t, curl_off_t) {
+        static_cast<const DownloadWatcher*>(data)->on_bytes(done, total);
+        return 0;
+      });
   std::string detail(CURL_ERROR_SIZE, '\0');
   set(CURLOPT_ERRORBUFFER, detail.data());
   if (curl_easy_perform(handle.get()) != CURLE_OK) Fail(name, detail.substr(0, detail.find('\0')));
-  if (std::fflush(file.get()) != 0 || fsync(fileno(file.get())) != 0) Fail(name, "the disk may be full");
+  if (std::fflush(file.get()) != 0 || fsync(fileno(file.get())) != 0)
+    Fail(name, "the disk may be full");
 
   // The hub's own answers come before that of the store to which it redirects.
   const auto header = [&](const char* key) -> std::string {
@@ -116,13 +122,17 @@ fs::path FetchFromHub(const std::string& name, const DownloadWatcher& watcher) {
   const fs::path repository = PathVariable("HF_HUB_CACHE", Home() / "hub") /
                               ("models--" + absl::StrReplaceAll(name, {{"/", "--"}}));
   const fs::path reference = repository / "refs/main";
-  const auto snapshot = [&](const std::string& commit) { return repository / "snapshots" / commit / kFileName; };
-  if (const std::string commit = FirstWord(reference); IsHex(commit, kCommitDigits) && fs::exists(snapshot(commit))) {
+  const auto snapshot = [&](const std::string& commit) {
+    return repository / "snapshots" / commit / kFileName;
+  };
+  if (const std::string commit = FirstWord(reference);
+      IsHex(commit, kCommitDigits) && fs::exists(snapshot(commit))) {
     return snapshot(commit);
   }
   const std::string offline = absl::AsciiStrToLower(Variable("HF_HUB_OFFLINE"));
   if (offline == "1" || offline == "on" || offline == "yes" || offline == "true") {
-    Fail(name, fmt::format("HF_HUB_OFFLINE is set, and it is not in {}", repository.parent_path().string()));
+    Fail(name, fmt::format("HF_HUB_OFFLINE is set, and it is not in {}",
+                           repository.parent_path().string()));
   }
 
   // Others may be fetching it too, so each file gets its name only when it is whole.

@@ -14,7 +14,13 @@
 
 namespace ksztau {
 
-enum class DType : uint8_t { kF32, kF64, kI64, kF16, kBF16 };  // Only others' files hold the last two.
+enum class DType : uint8_t {
+  kF32,
+  kF64,
+  kI64,
+  kF16,
+  kBF16
+};  // Only others' files hold the last two.
 
 template <typename T>
 constexpr DType DTypeOf() {

@@ -50,7 +50,8 @@ struct Tally {
     std::vector<double> direction(effective.size());
     for (size_t i = 0; i < effective.size(); ++i) {
       const double target = squared_weights[i] > 0 ? effective[i] / squared_weights[i] : INFINITY;
-      direction[i] = std::log(std::clamp(target, kMinPrecision, kMaxPrecision) / from.precisions[i]);
+      direction[i] =
+          std::log(std::clamp(target, kMinPrecision, kMaxPrecision) / from.precisions[i]);
     }
     // The factored forms can count more parameters than there are maps; then s must grow.
     const double noise = freedom > 0 ? std::sqrt(fit.squared_error / freedom) : 2 * from.noise;

@@ -65,11 +65,13 @@ class Factored : public Posterior {
 std::unique_ptr<Posterior> KroneckerPosterior(const Jacobian& training) {
   std::vector<Block> blocks;
   for (const auto& [inputs, gradients] : training) {
-    const auto [input_values, input_basis] = at::linalg_eigh(inputs.t().mm(inputs) / inputs.size(0));
+    const auto [input_values, input_basis] =
+        at::linalg_eigh(inputs.t().mm(inputs) / inputs.size(0));
     const auto [output_values, output_basis] = at::linalg_eigh(gradients.t().mm(gradients));
-    blocks.push_back({.input_basis = input_basis,
-                      .output_basis = output_basis,
-                      .curvature = at::outer(input_values.clamp_min(0), output_values.clamp_min(0))});
+    blocks.push_back(
+        {.input_basis = input_basis,
+         .output_basis = output_basis,
+         .curvature = at::outer(input_values.clamp_min(0), output_values.clamp_min(0))});
   }
   return std::make_unique<Factored>(std::move(blocks));
 }

@@ -19,7 +19,8 @@ class Full : public Posterior {
   void Condition(const Hyperparameters& hyperparameters) override {
     hyperparameters_ = hyperparameters;
     const at::Tensor a = OverBlocks([&](size_t i) {
- return kernels_.empty() ? Kernel(training_[i], training_[i]) : kernels_[i]; });
+      return kernels_.empty() ? Kernel(training_[i], training_[i]) : kernels_[i];
+    });
     a.diagonal().add_(hyperparameters.noise * hyperparameters.noise);
     cholesky_ = at::linalg_cholesky(a);
   }
@@ -47,7 +48,8 @@ class Full : public Posterior {
   at::Tensor Variance(const Jacobian& jacobian) const override {
     const at::Tensor covariance =
         OverBlocks([&](size_t i) { return Kernel(training_[i], jacobian[i]); });
-    const at::Tensor explained = at::linalg_solve_triangular(cholesky_, covariance, /*upper=*/false);
+    const at::Tensor explained =
+        at::linalg_solve_triangular(cholesky_, covariance, /*upper=*/false);
     at::Tensor variance = -explained.square().sum(0);
     for (size_t i = 0; i < jacobian.size(); ++i) {
       variance += jacobian[i].inputs.square().sum(1) * jacobian[i].gradients.square().sum(1) /

@@ -14,8 +14,8 @@ struct Hyperparameters {
 };
 
 // The Laplace approximation with the Gauss-Newton curvature G = Σ JᵀJ over the training maps: a
-// Gaussian over the weights with precision Λ = G/s² + Δ. Call Condition before the rest. The const methods may
-// then be called from any thread.
+// Gaussian over the weights with precision Λ = G/s² + Δ. Call Condition before the rest. The const
+// methods may then be called from any thread.
 class Posterior {
  public:
   Posterior() = default;

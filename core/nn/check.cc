@@ -15,7 +15,8 @@ void Place(Swin& swin, const Device& device, bool bf16, int first_learning) {
   swin.Prepare(bf16 ? at::kBFloat16 : at::kFloat);
 }
 
-std::pair<at::Tensor, at::Tensor> FeaturesAndGradients(const SwinShape& shape, const Device& device, bool bf16) {
+std::pair<at::Tensor, at::Tensor> FeaturesAndGradients(const SwinShape& shape, const Device& device,
+                                                       bool bf16) {
   torch::manual_seed(1);
   Swin swin(shape);
   const at::Tensor images = at::randn({2, shape.side, shape.side});

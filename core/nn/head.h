@@ -19,7 +19,7 @@ class HeadImpl : public torch::nn::Module {
   // Without dropout, and with one block for each of parameters(), in that order. On the host.
   Jacobian JacobianAt(const torch::Tensor& features) const;
 
- // The blocks from this one on are the last layer's and the linear path's.
+  // The blocks from this one on are the last layer's and the linear path's.
   int64_t FirstOutputBlock() const { return 2 * (std::ssize(layers_) - 1); }
 
  private:

@@ -1,8 +1,10 @@
 #include "core/nn/layers.h"
 
-#include <ATen/core/dispatch/Dispatcher.h>
+#include <ATen/native/CPUBlas.h>
 
-#include "core/nn/cpu/rows.h"
+#include "core/base/numeric.h"
+#include "core/nn/cpu/dense.h"
+#include "core/nn/cpu/layer_norm.h"
 
 namespace ksztau {
 namespace {
@@ -11,14 +13,30 @@ bool WantsGradient(const auto&... tensors) {
   return at::GradMode::is_enabled() && (tensors.requires_grad() || ...);
 }
 
-// LibTorch has oneDNN's packed and fused products as operators, but not in its headers.
-c10::OperatorHandle FindOperator(const char* name) {
-  return c10::Dispatcher::singleton().findSchemaOrThrow(name, "");
+// [outputs, inputs] → [panels, inputs / pair, panel, pair], as oneDNN's microkernel reads it. The
+// bf16 instruction takes inputs in pairs.
+at::Tensor Pack(const at::Tensor& weight) {
+  constexpr int64_t kVector = 16;
+  const int64_t pair = weight.scalar_type() == at::kBFloat16 ? 2 : 1;
+  if (weight.size(1) % pair != 0) return {};
+  const int64_t outputs = RoundUp(weight.size(0), kVector);
+  int64_t panel = cpu::kMaxPanel;
+  while (outputs % panel != 0) panel -= kVector;
+  return at::constant_pad_nd(weight, {0, 0, 0, outputs - weight.size(0)})
+      .view({outputs / panel, panel, -1, pair})
+      .transpose(1, 2)
+      .contiguous();
 }
 
-at::Tensor Call(const c10::OperatorHandle& op, torch::jit::Stack arguments) {
-  op.callBoxed(arguments);
-  return arguments.front().toTensor();
+template <typename Number>
+cpu::TileProduct ProductOf(const at::Tensor& input, const at::Tensor& packed) {
+  return [left = input.const_data_ptr<Number>(), right = packed.const_data_ptr<Number>(),
+          inputs = input.size(-1), width = packed.size(2), paired = packed.size(3) > 1](
+             int64_t first_row, int64_t rows, int64_t panel, float* tile) {
+    at::native::cpublas::brgemm(rows, width, inputs, inputs, width, width, /*add_C=*/false,
+                                left + first_row * inputs, right + panel * width * inputs, tile,
+                                paired);
+  };
 }
 
 }  // namespace
@@ -30,25 +48,48 @@ Dense::Dense(int64_t inputs, int64_t outputs, Form form)
 }
 
 void Dense::Prepare(at::ScalarType precision) {
-  static const c10::OperatorHandle kPack = FindOperator("mkldnn::_reorder_linear_weight");
   packed_.reset();
   if (weight_.requires_grad()) return;
   packed_ = weight_.to(precision);
-  if (packed_.is_cpu()) packed_ = Call(kPack, {packed_, c10::IValue()});
+  if (packed_.is_cpu()) packed_ = Pack(packed_);
+}
+
+bool Dense::CanFuse(const at::Tensor& input) const {
+  return packed_.defined() && input.is_cpu() && !WantsGradient(input);
+}
+
+at::Tensor Dense::Fused(const at::Tensor& input, const at::Tensor& tokens) const {
+  const at::Tensor left = input.contiguous();
+  const at::Tensor residual = tokens.defined() ? tokens.contiguous() : tokens;
+  const auto numbers = [](const at::Tensor& tensor) {
+    return tensor.defined() ? tensor.const_data_ptr<float>() : nullptr;
+  };
+  std::vector<int64_t> shape = left.sizes().vec();
+  shape.back() = weight_.size(0);
+  at::Tensor output = at::empty(shape, tokens.defined() ? at::kFloat : left.scalar_type());
+  cpu::Dense({.rows = left.numel() / left.size(-1),
+              .outputs = weight_.size(0),
+              .panel = packed_.size(2),
+              .bias = numbers(bias_),
+              .gelu = form_ == Form::kThenGelu,
+              .residual = numbers(residual),
+              .result = NumbersOf(output)},
+             left.scalar_type() == at::kFloat ? ProductOf<float>(left, packed_)
+                                              : ProductOf<at::BFloat16>(left, packed_));
+  return output;
+}
+
+at::Tensor Dense::AddTo(const at::Tensor& tokens, const at::Tensor& input) const {
+  return CanFuse(input) && !WantsGradient(tokens) ? Fused(input, tokens) : tokens + Forward(input);
 }
 
 at::Tensor Dense::Forward(const at::Tensor& input) const {
-  static const c10::OperatorHandle kFused = FindOperator("mkldnn::_linear_pointwise");
-  const bool gelu = form_ == Form::kThenGelu;
-  if (packed_.defined() && input.is_cpu() && !WantsGradient(input)) {
-    return Call(kFused, {input, packed_, bias_.defined() ? c10::IValue(bias_) : c10::IValue(),
-                         gelu ? "gelu" : "none", c10::List<std::optional<at::Scalar>>(), "none"});
-  }
+  if (CanFuse(input)) return Fused(input, {});
   const at::ScalarType precision = input.scalar_type();
   const at::Tensor output =
       at::linear(input, packed_.defined() && !input.is_cpu() ? packed_ : weight_.to(precision),
                  bias_.defined() ? bias_.to(precision) : bias_);
-  return gelu ? at::gelu(output) : output;
+  return form_ == Form::kThenGelu ? at::gelu(output) : output;
 }
 
 Norm::Norm(int64_t width, Output output)
@@ -69,14 +110,6 @@ at::Tensor Norm::Forward(const at::Tensor& input) const {
   cpu::LayerNorm(input.contiguous().const_data_ptr<float>(), input.numel() / width, width,
                  weight_.const_data_ptr<float>(), bias_.const_data_ptr<float>(), NumbersOf(output));
   return output;
-}
-
-at::Tensor AddToTokens(const at::Tensor& tokens, const at::Tensor& change) {
-  if (!tokens.is_cpu() || WantsGradient(tokens, change)) return tokens + change;
-  at::Tensor sum = at::empty(tokens.sizes());
-  cpu::Add(tokens.contiguous().const_data_ptr<float>(), NumbersOf(change.contiguous()), sum.numel(),
-           sum.data_ptr<float>());
-  return sum;
 }
 
 }  // namespace ksztau

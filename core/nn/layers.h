@@ -32,9 +32,15 @@ class Dense : public Layer {
   Dense(int64_t inputs, int64_t outputs, Form form = Form::kPlain);
 
   at::Tensor Forward(const at::Tensor& input) const override;
+  // fp32 tokens plus the output, in fp32.
+  at::Tensor AddTo(const at::Tensor& tokens, const at::Tensor& input) const;
   void Prepare(at::ScalarType precision) override;
 
  private:
+  bool CanFuse(const at::Tensor& input) const;
+  // `tokens` may be undefined.
+  at::Tensor Fused(const at::Tensor& input, const at::Tensor& tokens) const;
+
   Form form_;
   at::Tensor weight_;
   at::Tensor bias_;
@@ -57,9 +63,6 @@ class Norm : public Layer {
   at::Tensor weight_;
   at::Tensor bias_;
 };
-
-// fp32 tokens plus a change of either precision.
-at::Tensor AddToTokens(const at::Tensor& tokens, const at::Tensor& change);
 
 // Of a contiguous tensor on the host.
 inline cpu::Numbers NumbersOf(const at::Tensor& tensor) {

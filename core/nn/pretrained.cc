@@ -15,7 +15,8 @@ void LoadPretrained(const std::filesystem::path& path, Swin& swin) {
     parts.reserve(names.size());
     for (const std::string& name : names) parts.push_back(CopyOf(file, name).to(at::kFloat));
     at::Tensor weights = at::cat(parts);
-    Require(std::isfinite(weights.sum().item<double>()), "{} in the weights is not finite", names[0]);
+    Require(std::isfinite(weights.sum().item<double>()), "{} in the weights is not finite",
+            names[0]);
     if (item.key() == "embed.weight") weights = weights.sum(1).flatten(1);
     item.value().detach().copy_(weights);
   }

@@ -45,17 +45,17 @@ class Block : public Layer {
         fc2_(Add<Dense>("fc2", kMlpRatio * width_, width_)) {}
 
   at::Tensor Forward(const at::Tensor& input) const override {
-    const at::Tensor attended = AddToTokens(input, attention_->Forward(norm1_->Forward(input)));
-    return AddToTokens(attended, fc2_->Forward(fc1_->Forward(norm2_->Forward(attended))));
+    const at::Tensor attended = attention_->AddTo(input, norm1_->Forward(input));
+    return fc2_->AddTo(attended, fc1_->Forward(norm2_->Forward(attended)));
   }
 
  private:
   int64_t width_;
   std::shared_ptr<Layer> norm1_;
-  std::shared_ptr<Layer> attention_;
+  std::shared_ptr<WindowAttention> attention_;
   std::shared_ptr<Layer> norm2_;
   std::shared_ptr<Layer> fc1_;
-  std::shared_ptr<Layer> fc2_;
+  std::shared_ptr<Dense> fc2_;
 };
 
 // Halves the side and doubles the width.
@@ -77,8 +77,8 @@ class Merge : public Layer {
   std::shared_ptr<Layer> reduction_;
 };
 
-// Tensors of the same sizes come and go in every block. By default glibc would hand their pages back
-// to the kernel each time, and fault them in again.
+// Tensors of the same sizes come and go in every block. By default glibc would hand their pages
+// back to the kernel each time, and fault them in again.
 void KeepFreedMemory() {
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 512 << 20);

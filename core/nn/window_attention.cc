@@ -117,7 +117,7 @@ at::Tensor WindowAttention::MixOnGpu(const at::Tensor& qkv, const at::Tensor& bi
   return at::empty_like(mixed).index_copy_(1, tokens_.flatten(), mixed);
 }
 
-at::Tensor WindowAttention::Forward(const at::Tensor& input) const {
+at::Tensor WindowAttention::Mix(const at::Tensor& input) const {
   const at::Tensor padded = PadTo(input, padded_side_);
   const at::Tensor qkv = qkv_->Forward(padded.flatten(1, 2)).contiguous();
   const at::Tensor bias = frozen_bias_.defined() ? frozen_bias_ : Bias();
@@ -125,8 +125,15 @@ at::Tensor WindowAttention::Forward(const at::Tensor& input) const {
       qkv.is_cpu() ? MixOnHost::apply(qkv, bias, tokens_, regions_) : MixOnGpu(qkv, bias);
   mixed = mixed.view(padded.sizes());
   const int64_t side = input.size(1);
-  if (padded_side_ > side) mixed = mixed.slice(1, 0, side).slice(2, 0, side).contiguous();
-  return proj_->Forward(mixed);
+  return padded_side_ > side ? mixed.slice(1, 0, side).slice(2, 0, side).contiguous() : mixed;
+}
+
+at::Tensor WindowAttention::Forward(const at::Tensor& input) const {
+  return proj_->Forward(Mix(input));
+}
+
+at::Tensor WindowAttention::AddTo(const at::Tensor& tokens, const at::Tensor& input) const {
+  return proj_->AddTo(tokens, Mix(input));
 }
 
 }  // namespace ksztau

@@ -11,9 +11,13 @@ class WindowAttention : public Layer {
 
   // [batch, side, side, width] → the same.
   at::Tensor Forward(const at::Tensor& input) const override;
+  // fp32 tokens plus that.
+  at::Tensor AddTo(const at::Tensor& tokens, const at::Tensor& input) const;
   void Prepare(at::ScalarType precision) override;
 
  private:
+  // All but the last projection.
+  at::Tensor Mix(const at::Tensor& input) const;
   // The tensors' layouts are those of cpu::Attention.
   at::Tensor Bias() const;
   at::Tensor MixOnGpu(const at::Tensor& qkv, const at::Tensor& bias) const;

@@ -35,7 +35,8 @@ CachePlan PlanCache(std::span<const Recipe> runs, int side, int64_t maps) {
     }
   }
   if (plan.cuts.empty()) return plan;
-  plan.parts = CeilDiv(maps, std::clamp<int64_t>(kMaxPartBytes / plan.bytes_per_map, 1, kMaxPartMaps));
+  plan.parts =
+      CeilDiv(maps, std::clamp<int64_t>(kMaxPartBytes / plan.bytes_per_map, 1, kMaxPartMaps));
   plan.maps_per_part = CeilDiv(maps, plan.parts);
   return plan;
 }

@@ -43,7 +43,8 @@ const EpochRecord& BestEpoch(const Curve& curve) {
 
 bool IsOver(const Curve& curve, const Recipe& recipe) {
   if (std::ssize(curve) >= recipe.epochs) return true;
-  if (curve.empty() || recipe.patience == 0 || (recipe.online && !curve.back().online)) return false;
+  if (curve.empty() || recipe.patience == 0 || (recipe.online && !curve.back().online))
+    return false;
   return curve.back().epoch - BestEpoch(curve).epoch >= recipe.patience;
 }
 

@@ -86,10 +86,9 @@ std::string Evaluate(const Model& model, const MapSet& maps, const std::string& 
 
   const ModelCard& card = model.card();
   Scores scores = ScoresOf(scored);
-  const std::optional<bool> calibrated =
-      JudgeCalibration(scores, card.independent_validation_maps > 0
-                                   ? card.independent_validation_maps
-                                   : static_cast<double>(card.validation_maps));
+  const std::optional<bool> calibrated = JudgeCalibration(
+      scores, card.independent_validation_maps > 0 ? card.independent_validation_maps
+                                                   : static_cast<double>(card.validation_maps));
   json result = json::parse(labels);
   result.update(ToJson(scores.value));
   result["n"] = scores.n;
@@ -97,8 +96,8 @@ std::string Evaluate(const Model& model, const MapSet& maps, const std::string& 
   if (calibrated) result["calibrated"] = *calibrated;
   result["by_tau"] = ByTau(scored);
   result["excluded"] = maps.size() - scores.n;
-  result["out_of_distribution"] =
-      std::ranges::count_if(scored, [](const Scored& map) { return !map.prediction.objection.empty(); });
+  result["out_of_distribution"] = std::ranges::count_if(
+      scored, [](const Scored& map) { return !map.prediction.objection.empty(); });
   for (const Scored& map : scored) {
     result["predictions"].push_back({{"index", map.index},
                                      {"true_tau", map.true_tau},

@@ -43,7 +43,8 @@ class Fit {
   // With the curve so far, this is all that the rest of the run depends on.
   Tensors State(const Curve& curve) const {
     Tensors state;
-    for (size_t i = 0; i < weights_.size(); ++i) state[fmt::format("best.{}", i)] = best_weights_[i];
+    for (size_t i = 0; i < weights_.size(); ++i)
+      state[fmt::format("best.{}", i)] = best_weights_[i];
     if (IsOver(curve, *recipe_)) return state;
     for (size_t i = 0; i < weights_.size(); ++i) state[fmt::format("weights.{}", i)] = weights_[i];
     state.merge(optimiser_.State());
@@ -93,7 +94,8 @@ class Fit {
     torch::manual_seed(random.Below(INT32_MAX));
     head_->train();
     const std::vector<int64_t> order = random.Permutation(lesson_->training_maps);
-    const auto steps = static_cast<double>(CeilDiv<int64_t>(lesson_->training_maps, recipe_->batch));
+    const auto steps =
+        static_cast<double>(CeilDiv<int64_t>(lesson_->training_maps, recipe_->batch));
     double step = 0;
     at::Tensor total = at::zeros({}, weights_.back().options());
     ForEachBatch<int64_t>(order, recipe_->batch, [&](std::span<const int64_t> maps) {
@@ -128,7 +130,9 @@ Curve FitWeights(const Lesson& lesson, const Recipe& recipe, const TrainingContr
                         [&](const Curve& curve) { return fit.State(curve); });
   Curve curve = checkpoint.Restore();
   for (const EpochRecord& record : curve) control.on_epoch(record);
-  const auto is_done = [&] { return IsOver(curve, recipe) || std::ssize(curve) >= control.pause_after; };
+  const auto is_done = [&] {
+    return IsOver(curve, recipe) || std::ssize(curve) >= control.pause_after;
+  };
   while (!is_done()) {
     fit.RunEpoch(curve);
     control.on_epoch(curve.back());

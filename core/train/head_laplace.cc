@@ -4,7 +4,8 @@ namespace ksztau {
 
 std::vector<at::Tensor> CoveredWeights(const Head& head, const Recipe& recipe) {
   const std::vector<at::Tensor> all = head->parameters();
-  return {all.begin() + (recipe.laplace_layers == "last" ? head->FirstOutputBlock() : 0), all.end()};
+  return {all.begin() + (recipe.laplace_layers == "last" ? head->FirstOutputBlock() : 0),
+          all.end()};
 }
 
 HeadLaplace::HeadLaplace(Head head, const Recipe& recipe, bool full,
@@ -14,7 +15,8 @@ HeadLaplace::HeadLaplace(Head head, const Recipe& recipe, bool full,
   if (full) {
     posterior_ = FullPosterior(std::move(jacobian));
   } else {
-    posterior_ = recipe.laplace == "diag" ? DiagonalPosterior(jacobian) : KroneckerPosterior(jacobian);
+    posterior_ =
+        recipe.laplace == "diag" ? DiagonalPosterior(jacobian) : KroneckerPosterior(jacobian);
   }
 }
 

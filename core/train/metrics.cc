@@ -14,7 +14,20 @@ namespace {
 using std::numbers::pi;
 
 // Every metric is a function of these sums over maps, so leaving maps out is a subtraction.
-enum Term : uint8_t { kMaps, kAbsolute, kError, kSquared, kChi2, kSigma, kLogSigma, kIn68, kIn95, kTrue, kTrueSquared, kProduct };
+enum Term : uint8_t {
+  kMaps,
+  kAbsolute,
+  kError,
+  kSquared,
+  kChi2,
+  kSigma,
+  kLogSigma,
+  kIn68,
+  kIn95,
+  kTrue,
+  kTrueSquared,
+  kProduct
+};
 using Sums = std::valarray<double>;
 
 // τ is counted from `origin`, to keep its variance's digits.
@@ -22,8 +35,18 @@ Sums TermsOf(const Prediction& p, double true_tau, double origin) {
   const double error = p.tau - true_tau;
   const double sigmas = std::abs(error) / p.sigma;
   const double t = true_tau - origin;
-  return {1, std::abs(error), error, error * error, sigmas * sigmas, p.sigma, std::log(p.sigma),
-          sigmas <= kSigmas68 ? 1.0 : 0.0, sigmas <= kSigmas95 ? 1.0 : 0.0, t, t * t, t * error};
+  return {1,
+          std::abs(error),
+          error,
+          error * error,
+          sigmas * sigmas,
+          p.sigma,
+          std::log(p.sigma),
+          sigmas <= kSigmas68 ? 1.0 : 0.0,
+          sigmas <= kSigmas95 ? 1.0 : 0.0,
+          t,
+          t * t,
+          t * error};
 }
 
 // χ² is scaled to `n` maps.

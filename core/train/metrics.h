@@ -28,15 +28,22 @@ struct MetricField {
   double Metrics::* value;
 };
 
-inline constexpr std::array<MetricField, 10> kMetricFields = {{{"mae", &Metrics::mae},
-    {"rmse", &Metrics::rmse}, {"bias", &Metrics::bias}, {"r2", &Metrics::r2},
-    {"pearson_r", &Metrics::pearson_r}, {"chi2", &Metrics::chi2}, {"mean_sigma", &Metrics::mean_sigma},
-    {"coverage_68", &Metrics::coverage_68}, {"coverage_95", &Metrics::coverage_95}, {"nll", &Metrics::nll}}};
+inline constexpr std::array<MetricField, 10> kMetricFields = {
+    {{"mae", &Metrics::mae},
+     {"rmse", &Metrics::rmse},
+     {"bias", &Metrics::bias},
+     {"r2", &Metrics::r2},
+     {"pearson_r", &Metrics::pearson_r},
+     {"chi2", &Metrics::chi2},
+     {"mean_sigma", &Metrics::mean_sigma},
+     {"coverage_68", &Metrics::coverage_68},
+     {"coverage_95", &Metrics::coverage_95},
+     {"nll", &Metrics::nll}}};
 
 struct Scores {
   int64_t n = 0;
   Metrics value;
-  Metrics error;  // Standard errors, from leaving out one box at a time.
+  Metrics error;                // Standard errors, from leaving out one box at a time.
   double independent_maps = 0;  // How many would pin χ² as well: from the number of boxes to n.
 };
 

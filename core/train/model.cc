@@ -3,7 +3,6 @@
 #include <ATen/Parallel.h>
 #include <fmt/format.h>
 
-
 #include <algorithm>
 #include <cmath>
 
@@ -46,7 +45,8 @@ void PredictBatch(Model::Parts& parts, const torch::Tensor& on_host,
   const torch::Tensor maps = on_host.to(network->device());
   torch::Tensor summaries = network->Standardise(network->Summarise(maps));
   const int views = network->recipe().averaged_views;
-  const torch::Tensor features = network->Features(summaries, network->Views(maps, 0, views), views);
+  const torch::Tensor features =
+      network->Features(summaries, network->Views(maps, 0, views), views);
   const torch::Tensor mean = network->head()(features).cpu();
   summaries = summaries.cpu();
   const torch::Tensor variance = parts.laplace->Variance(features);
@@ -65,9 +65,7 @@ void PredictBatch(Model::Parts& parts, const torch::Tensor& on_host,
 
 }  // namespace
 
-void SetTensorThreads(int threads) {
-  at::set_num_threads(threads);
-  }
+void SetTensorThreads(int threads) { at::set_num_threads(threads); }
 
 void Model::Parts::BuildPosterior() {
   laplace = std::make_unique<HeadLaplace>(network->head(), network->recipe(), card.full_posterior,
@@ -91,7 +89,7 @@ Model Model::Load(const std::filesystem::path& path, const Device& device) {
   auto parts = std::make_shared<Parts>();
   const ModelCard& card = parts->card = ModelCardFromJson(file.Text(kCardKey));
   parts->network = Network(MakeRecipe(card.recipe_name, card.settings), card.side);
-  
+
   ReadTensors(file, StateOf(*parts->network));
   parts->network->to(ToTorch(device));
   parts->Serve(MayUseBf16(parts->network->recipe(), device) && card.Bf16IsHarmless());
@@ -99,7 +97,7 @@ Model Model::Load(const std::filesystem::path& path, const Device& device) {
   const auto seeds = file.Values<int64_t>(kSeedsName, file.Array(kSeedsName).shape);
   parts->seen_seeds.assign(seeds.begin(), seeds.end());
   parts->BuildPosterior();
-  
+
   return Model(std::move(parts));
 }
 
@@ -119,7 +117,9 @@ bool Model::HasSeen(uint64_t box_seed) const {
 std::vector<Prediction> Model::Predict(std::span<const std::span<const float>> maps) const {
   const c10::InferenceMode inference;
   std::vector<Prediction> results;
-  ForEachBatch(maps, InferenceBatch(card().side, parts_->network->recipe().averaged_views, parts_->network->device()),
+  ForEachBatch(maps,
+               InferenceBatch(card().side, parts_->network->recipe().averaged_views,
+                              parts_->network->device()),
                [&](std::span<const std::span<const float>> batch) {
                  PredictBatch(*parts_, StackMicrokelvin(batch, card().side, torch::kCPU), results);
                });

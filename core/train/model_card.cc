@@ -5,12 +5,11 @@
 namespace ksztau {
 
 // These names are part of the model file's format. Earlier files lack the ones added later.
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ModelCard, recipe_name, settings, seed, threads,
-                                                code_version, dataset, side, field_deg, tau_mean,
-                                                tau_std, tau_min, tau_max, summary_limit,
-                                                training_maps, validation_maps, test_maps,
-                                                best_epoch, validation_rmse, full_posterior,
-                                                prior_precisions, noise, log_evidence, sigma_scale, initial_weights, independent_validation_maps, bf16_shift)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(
+    ModelCard, recipe_name, settings, seed, threads, code_version, dataset, side, field_deg,
+    tau_mean, tau_std, tau_min, tau_max, summary_limit, training_maps, validation_maps, test_maps,
+    best_epoch, validation_rmse, full_posterior, prior_precisions, noise, log_evidence, sigma_scale,
+    initial_weights, independent_validation_maps, bf16_shift)
 
 std::string ToJson(const ModelCard& card) { return nlohmann::json(card).dump(); }
 

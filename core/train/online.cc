@@ -21,15 +21,16 @@ OnlinePrior::OnlinePrior(Head head, const Recipe& recipe, int64_t training_maps)
 Hyperparameters OnlinePrior::Current() const {
   const auto* logarithms = logarithms_.const_data_ptr<double>();
   Hyperparameters current{.precisions = {}, .noise = std::exp(logarithms[covered_.size()])};
-  for (size_t i = 0; i < covered_.size(); ++i) current.precisions.push_back(std::exp(logarithms[i]));
+  for (size_t i = 0; i < covered_.size(); ++i)
+    current.precisions.push_back(std::exp(logarithms[i]));
   return current;
 }
 
 void OnlinePrior::AddPenalty() const {
   const auto [precisions, noise] = Current();
   for (size_t i = 0; i < covered_.size(); ++i) {
-    covered_[i].grad().add_(covered_[i].detach(),
-                            2 * noise * noise * precisions[i] / static_cast<double>(training_maps_));
+    covered_[i].grad().add_(covered_[i].detach(), 2 * noise * noise * precisions[i] /
+                                                      static_cast<double>(training_maps_));
   }
 }
 

@@ -101,7 +101,9 @@ struct Typed {
 };
 
 std::string AsText(const std::vector<int>& field) { return fmt::to_string(fmt::join(field, ",")); }
-std::string AsText(const std::optional<int>& field) { return field ? fmt::to_string(*field) : "all"; }
+std::string AsText(const std::optional<int>& field) {
+  return field ? fmt::to_string(*field) : "all";
+}
 std::string AsText(const auto& field) { return fmt::to_string(field); }
 
 void RequireOneOf(std::string_view key, std::string_view value,
@@ -183,7 +185,8 @@ void RequireConsistent(const Recipe& recipe) {
           "without a transformer (depths), the head needs the summaries");
   Require(recipe.HasSwin() || !recipe.pretrained,
           "pretrained weights need a transformer, and the recipe has no depths");
-  const int64_t units = recipe.unfrozen_unit == "blocks" ? Blocks(recipe) : std::ssize(recipe.depths);
+  const int64_t units =
+      recipe.unfrozen_unit == "blocks" ? Blocks(recipe) : std::ssize(recipe.depths);
   Require(recipe.unfrozen.value_or(0) <= units, "unfrozen is {}, but the transformer has {} {}",
           AsText(recipe.unfrozen), units, recipe.unfrozen_unit);
   Require(recipe.averaged_views <= recipe.views, "averaged_views ({}) cannot exceed views ({})",

@@ -12,8 +12,8 @@
 namespace ksztau {
 
 // All that decides a model, besides its dataset and seed. The defaults are those of `hybrid`, and
-// docs/models.md explains each. A setting that a stored model lacks takes its named recipe's default, so a new one's default must
-// do what was done without it.
+// docs/models.md explains each. A setting that a stored model lacks takes its named recipe's
+// default, so a new one's default must do what was done without it.
 struct Recipe {
   // The Swin transformer. No depths, no transformer.
   std::vector<int> depths = {2, 2};

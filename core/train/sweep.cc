@@ -13,7 +13,8 @@ using enum SweepAxis::Kind;
 constexpr int64_t kMaxTrials = 1000;
 constexpr int kMaxCount = 6;
 
-SweepAxis Between(const char* setting, SweepAxis::Kind kind, double low, double high, int count = 1) {
+SweepAxis Between(const char* setting, SweepAxis::Kind kind, double low, double high,
+                  int count = 1) {
   return {.setting = setting, .kind = kind, .low = low, .high = high, .count = count};
 }
 
@@ -32,7 +33,8 @@ void Validate(const SweepAxis& axis) {
   Require(axis.low <= axis.high && std::isfinite(axis.high - axis.low),
           "the range of {} must go from low to high, not from {} to {}", name, axis.low, axis.high);
   Require(axis.kind != kLog || axis.low > 0, "the log range of {} must start above 0", name);
-  Require(axis.kind != kInteger || (axis.low == std::floor(axis.low) && axis.high == std::floor(axis.high)),
+  Require(axis.kind != kInteger ||
+              (axis.low == std::floor(axis.low) && axis.high == std::floor(axis.high)),
           "the integer range of {} must have whole numbers at its ends", name);
 }
 
@@ -66,7 +68,8 @@ Space DefaultSpace(std::string_view recipe_name) {
 }
 
 std::vector<Settings> DrawTrials(const Space& space, int64_t trials, uint64_t seed) {
-  Require(trials >= 1 && trials <= kMaxTrials, "a sweep has 1 to {} trials, not {}", kMaxTrials, trials);
+  Require(trials >= 1 && trials <= kMaxTrials, "a sweep has 1 to {} trials, not {}", kMaxTrials,
+          trials);
   Require(!space.empty(), "every axis is fixed, so there is nothing to sweep");
   std::vector<Settings> drawn(trials);
   Random random(seed, RandomStream::kTrials);

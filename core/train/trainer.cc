@@ -30,7 +30,8 @@ Network NewNetwork(const Recipe& recipe, int side, const TrainingSpec& spec, con
   torch::manual_seed(spec.seed);
   Network network(recipe, side);
   if (recipe.pretrained) {
-    Require(!spec.weights.empty(), "the recipe starts from pretrained weights; name them with --weights");
+    Require(!spec.weights.empty(),
+            "the recipe starts from pretrained weights; name them with --weights");
     LoadPretrained(spec.weights, network->swin());
   }
   network->to(ToTorch(device));
@@ -76,20 +77,19 @@ class Run {
   Curve Fit(const TrainingControl& control) {
     if (recipe_.summaries) SetSummaryScales();
     const at::Tensor targets = Targets(training_);
-    Lesson lesson{
-        .head = network_->head(),
-        .training_maps = training_.size(),
-        .training_batch =
-            [&](std::span<const int64_t> batch, int view) {
-              return Batch{.features = training_.Features(batch, view, 1),
-                           .targets = Rows(targets, batch)};
-            },
-        .all_training = EachEpoch(training_),
-        .all_validation = EachEpoch(validation_),
-        .seed = card_.seed,
-        // A rebuild, or a move to other cores, only changes the rounding.
-        .run = fmt::format("{} {} {} {} {}", card_.settings, card_.seed, card_.dataset,
-                           card_.initial_weights, card_.training_maps)};
+    Lesson lesson{.head = network_->head(),
+                  .training_maps = training_.size(),
+                  .training_batch =
+                      [&](std::span<const int64_t> batch, int view) {
+                        return Batch{.features = training_.Features(batch, view, 1),
+                                     .targets = Rows(targets, batch)};
+                      },
+                  .all_training = EachEpoch(training_),
+                  .all_validation = EachEpoch(validation_),
+                  .seed = card_.seed,
+                  // A rebuild, or a move to other cores, only changes the rounding.
+                  .run = fmt::format("{} {} {} {} {}", card_.settings, card_.seed, card_.dataset,
+                                     card_.initial_weights, card_.training_maps)};
     for (const auto& item : network_->named_parameters()) {
       if (item.key().starts_with("swin.") && item.value().requires_grad()) {
         lesson.transformer_weights[item.key()] = item.value();
@@ -106,7 +106,8 @@ class Run {
     parts->card = card_;
     parts->network = network_;
     for (const auto* part : {&split_.training, &split_.validation}) {
-      for (const uint64_t box : Boxes(*part)) parts->seen_seeds.push_back(static_cast<int64_t>(box));
+      for (const uint64_t box : Boxes(*part))
+        parts->seen_seeds.push_back(static_cast<int64_t>(box));
     }
     std::ranges::sort(parts->seen_seeds);
 
@@ -160,14 +161,15 @@ class Run {
 
   // A transformer that learns is judged on one view, to save time. A frozen one runs only once.
   std::function<Batch()> EachEpoch(Examples& examples) {
-    return [this, &examples, batch = Batch{.features = {}, .targets = Targets(examples)}]() mutable {
-      if (SwinLearns(recipe_)) {
-        batch.features = examples.AllFeatures(1);
-      } else if (!batch.features.defined()) {
-        batch.features = examples.AllFeatures(recipe_.averaged_views);
-      }
-      return batch;
-    };
+    return
+        [this, &examples, batch = Batch{.features = {}, .targets = Targets(examples)}]() mutable {
+          if (SwinLearns(recipe_)) {
+            batch.features = examples.AllFeatures(1);
+          } else if (!batch.features.defined()) {
+            batch.features = examples.AllFeatures(recipe_.averaged_views);
+          }
+          return batch;
+        };
   }
 
   void FitPosterior(Model::Parts& parts) {
@@ -175,7 +177,8 @@ class Run {
     parts.training_features = features.cpu();
     HeadLaplace laplace(network_->head(), recipe_, card_.full_posterior, features);
     const FitSummary fit = laplace.Summarise(network_->head()(features) - Targets(training_));
-    const Hyperparameters best = MaximiseEvidence(laplace.posterior(), fit, recipe_.prior == "scalar");
+    const Hyperparameters best =
+        MaximiseEvidence(laplace.posterior(), fit, recipe_.prior == "scalar");
     parts.card.prior_precisions = best.precisions;
     parts.card.noise = best.noise;
     parts.card.log_evidence = LogEvidence(laplace.posterior(), best, fit);
@@ -235,7 +238,9 @@ std::optional<Model> Train(const MapSet& maps, const TrainingSpec& spec,
   // A pause after the last epoch counts too, since the error bar takes time.
   bool paused = false;
   TrainingControl watched = control;
-  watched.should_pause = [&](const EpochRecord& record) { return paused = control.should_pause(record); };
+  watched.should_pause = [&](const EpochRecord& record) {
+    return paused = control.should_pause(record);
+  };
   const Curve curve = run.Fit(watched);
   if (paused || !IsOver(curve, run.recipe())) return {};
   return run.Finish(curve);

@@ -56,7 +56,6 @@ class Evaluate : public JobKind {
     return evaluation;
   }
 
-
   v1::Model model_;
   v1::Dataset dataset_;
   const DataFolder* folder_;

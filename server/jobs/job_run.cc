@@ -84,8 +84,8 @@ void JobRun::MarkRunning() {
 void JobRun::Start(const Task& task, Resources share) {
   if (job_.state() == v1::JOB_STATE_QUEUED) MarkRunning();
   if (!first_mark_ && task.items > 0) {
- first_mark_ = last_mark_ = {.time = Clock::now(), .items = accepted_items_};
-}
+    first_mark_ = last_mark_ = {.time = Clock::now(), .items = accepted_items_};
+  }
   worker::Assignment assignment;
   *assignment.mutable_job() = job_.spec();
   assignment.set_first_item(task.first_item);
@@ -107,8 +107,8 @@ void JobRun::Collect() {
     running_.remove_if([this](Running& running) { return Poll(running); });
     int64_t items = accepted_items_;
     for (const Running& running : running_) {
- items += std::min(running.attempt->items_done(), running.task.items);
-}
+      items += std::min(running.attempt->items_done(), running.task.items);
+    }
     if (items != last_mark_.items) last_mark_ = {.time = Clock::now(), .items = items};
     if (!failure_ && waiting_.empty() && running_.empty()) {
       if (job_.state() == v1::JOB_STATE_QUEUED) MarkRunning();  // A retry with only this step left.

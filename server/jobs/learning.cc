@@ -22,8 +22,8 @@ Learning::Learning(std::vector<v1::TrainSpec> runs, const JobContext& context)
   for (const v1::TrainSpec& run : runs_) {
     const Recipe& recipe = recipes_.emplace_back(MakeRecipe(run.recipe(), SettingsIn(run)));
     const Footprint footprint = TrainingFootprint(recipe, dataset_.side(), dataset_.count());
-    for (const auto part : {&Footprint::memory_bytes, &Footprint::file_bytes,
-                            &Footprint::learning_weight_bytes}) {
+    for (const auto part :
+         {&Footprint::memory_bytes, &Footprint::file_bytes, &Footprint::learning_weight_bytes}) {
       largest_.*part = std::max(largest_.*part, footprint.*part);
     }
   }
@@ -54,14 +54,17 @@ void Learning::RequireInputs() const {
   if (!recipes_[0].pretrained) return;
   const std::string& sha256 = runs_[0].weights().sha256();
   if (sha256.empty() || !fs::exists(folder_->Weights(sha256))) {
-    throw WrongState("the recipe starts from pretrained weights; send them with PutWeights, and give their SHA-256");
+    throw WrongState(
+        "the recipe starts from pretrained weights; send them with PutWeights, and give their "
+        "SHA-256");
   }
   const SafetensorsFile file(folder_->Weights(sha256));
   for (const Recipe& recipe : recipes_) MatchLayout(file, SwinShapeOf(recipe, dataset_.side()));
 }
 
 std::string Learning::Activity(int64_t task) const {
-  return IsCaching(task) ? fmt::format("caching tokens, part {} of {}", task + 1, cache_.parts) : "";
+  return IsCaching(task) ? fmt::format("caching tokens, part {} of {}", task + 1, cache_.parts)
+                         : "";
 }
 
 int Learning::Threads(int64_t /*task*/) const { return kAllThreads; }
@@ -105,7 +108,8 @@ v1::JobResult Learning::Finish(int64_t job_id, int64_t /*tasks*/) const {
   v1::JobResult result;
   *result.mutable_model() = Describe(job_id);
   for (int64_t part = 0; part < cache_.parts; ++part) fs::remove(folder_->TokenCache(job_id, part));
-  for (int64_t run = 0; run < std::ssize(runs_); ++run) fs::remove(folder_->Checkpoint(job_id, run));
+  for (int64_t run = 0; run < std::ssize(runs_); ++run)
+    fs::remove(folder_->Checkpoint(job_id, run));
   return result;
 }
 
@@ -114,25 +118,25 @@ v1::Model Learning::Describe(int64_t job_id) const {
   v1::Model model;
   *model.mutable_training() = runs_[Winner(job_id)];
   model.set_name(model.training().name());
-    model.set_side(card.side);
-    model.set_field_deg(card.field_deg);
-    v1::Prior& prior = *model.mutable_prior();
-    *prior.mutable_tau() = MakeRange(card.tau_min, card.tau_max);
-    *prior.mutable_zbar() = dataset_.simulation().zbar();
-    *prior.mutable_alpha() = dataset_.simulation().alpha();
-    *prior.mutable_k0() = dataset_.simulation().k0();
-    prior.set_b0(dataset_.simulation().b0());
-    model.set_geometry(dataset_.simulation().geometry());
-    model.set_tau_convention(dataset_.tau_convention());
-    model.set_training_maps(card.training_maps);
-    model.set_validation_maps(card.validation_maps);
-    model.set_test_maps(card.test_maps);
-    model.set_best_epoch(card.best_epoch);
-    model.set_validation_rmse(card.validation_rmse);
-    model.set_log_evidence(card.log_evidence);
-    model.set_job_id(job_id);
-    model.set_code_version(card.code_version);
-    *model.mutable_created() = Now();
+  model.set_side(card.side);
+  model.set_field_deg(card.field_deg);
+  v1::Prior& prior = *model.mutable_prior();
+  *prior.mutable_tau() = MakeRange(card.tau_min, card.tau_max);
+  *prior.mutable_zbar() = dataset_.simulation().zbar();
+  *prior.mutable_alpha() = dataset_.simulation().alpha();
+  *prior.mutable_k0() = dataset_.simulation().k0();
+  prior.set_b0(dataset_.simulation().b0());
+  model.set_geometry(dataset_.simulation().geometry());
+  model.set_tau_convention(dataset_.tau_convention());
+  model.set_training_maps(card.training_maps);
+  model.set_validation_maps(card.validation_maps);
+  model.set_test_maps(card.test_maps);
+  model.set_best_epoch(card.best_epoch);
+  model.set_validation_rmse(card.validation_rmse);
+  model.set_log_evidence(card.log_evidence);
+  model.set_job_id(job_id);
+  model.set_code_version(card.code_version);
+  *model.mutable_created() = Now();
   if (card.bf16_shift >= 0) model.set_bf16_shift(card.bf16_shift);
   return model;
 }

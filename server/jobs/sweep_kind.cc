@@ -43,7 +43,8 @@ class Sweep final : public Learning {
   Sweep(const v1::SweepSpec& spec, const JobContext& context)
       : Learning(Runs(spec), context),
         spec_(spec),
-        survivors_(spec.has_prune_after() ? std::llround(std::max(1.0, spec.keep() * spec.trials())) : 0) {
+        survivors_(spec.has_prune_after() ? std::llround(std::max(1.0, spec.keep() * spec.trials()))
+                                          : 0) {
     const Resources& machine = context.machine;
     const int64_t fit = machine.memory_bytes / WorkerBytes(*this, 1, context);
     side_by_side_ = context.FitsGpu(GpuBytes()) ? 1 : std::clamp<int64_t>(fit, 1, machine.cores);
@@ -54,7 +55,8 @@ class Sweep final : public Learning {
     std::vector<int64_t> epochs;
     int64_t most = 0;
     for (const Recipe& recipe : recipes()) {
-      epochs.push_back(survivors_ > 0 ? std::min(recipe.epochs, spec_.prune_after()) : recipe.epochs);
+      epochs.push_back(survivors_ > 0 ? std::min(recipe.epochs, spec_.prune_after())
+                                      : recipe.epochs);
       most = std::max<int64_t>(most, recipe.epochs);
     }
     epochs.insert(epochs.end(), survivors_, most - spec_.prune_after());
@@ -86,7 +88,8 @@ class Sweep final : public Learning {
       AssignRun(task - CacheParts(), assignment);
       if (survivors_ > 0) step.set_pause_after(spec_.prune_after());
     } else {
-      AssignRun(FirstRound(assignment.job_id())[task - FirstSurvivorTask()].number() - 1, assignment);
+      AssignRun(FirstRound(assignment.job_id())[task - FirstSurvivorTask()].number() - 1,
+                assignment);
       step.set_epochs_before(spec_.prune_after());
     }
   }
@@ -140,7 +143,8 @@ class Sweep final : public Learning {
     return trials;
   }
 
-  // A pruned trial wins only if all that went on diverged. The last task then runs its other epochs.
+  // A pruned trial wins only if all that went on diverged. The last task then runs its other
+  // epochs.
   size_t Winner(int64_t job_id) const override {
     const v1::Trial best = Outcome(job_id).front();
     Require(best.state() != v1::TRIAL_STATE_DIVERGED, "every trial diverged; try a lower lr");
@@ -174,7 +178,8 @@ void CompletePruning(v1::SweepSpec& spec, const std::vector<Recipe>& recipes) {
 void Complete(v1::SweepSpec& spec, Store& store) {
   v1::TrainSpec& shared = *spec.mutable_training();
   Space space = spec.space().empty() ? DefaultSpace(shared.recipe()) : SpaceIn(spec);
-  std::erase_if(space, [&](const SweepAxis& axis) { return shared.settings().contains(axis.setting); });
+  std::erase_if(space,
+                [&](const SweepAxis& axis) { return shared.settings().contains(axis.setting); });
   FillIn(space, spec);
 
   // The recipe's own values need not suit the fixed settings, so it is completed as a trial.
@@ -183,7 +188,8 @@ void Complete(v1::SweepSpec& spec, Store& store) {
   Complete(shared, store);
   for (const SweepAxis& axis : space) shared.mutable_settings()->erase(axis.setting);
   std::vector<Recipe> recipes;
-  for (const v1::TrainSpec& run : Runs(spec)) recipes.push_back(MakeRecipe(run.recipe(), SettingsIn(run)));
+  for (const v1::TrainSpec& run : Runs(spec))
+    recipes.push_back(MakeRecipe(run.recipe(), SettingsIn(run)));
   CompletePruning(spec, recipes);
 }
 

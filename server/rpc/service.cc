@@ -86,7 +86,7 @@ Status Service::WatchJob(Context* context, const v1::WatchJobRequest* request,
       const v1::Job job = scheduler_->Await(request->id(), kWatchInterval);
       if (job.state() != sent.job().state() ||
           job.progress().done() != sent.job().progress().done() ||
- job.progress().activity() != sent.job().progress().activity()) {
+          job.progress().activity() != sent.job().progress().activity()) {
         *sent.mutable_job() = job;
         if (!writer->Write(sent) || IsFinal(job.state())) return;
       }
@@ -120,7 +120,8 @@ Status Service::ReadPredictions(Context* /*context*/, const v1::ReadPredictionsR
     }
     v1::ReadPredictionsResponse some;
     for (const v1::ScoredMap& map : all.predictions()) {
-      if (some.predictions_size() == kPredictionsPerMessage && !writer->Write(std::exchange(some, {}))) {
+      if (some.predictions_size() == kPredictionsPerMessage &&
+          !writer->Write(std::exchange(some, {}))) {
         return;
       }
       *some.add_predictions() = map;
@@ -131,9 +132,8 @@ Status Service::ReadPredictions(Context* /*context*/, const v1::ReadPredictionsR
 
 Status Service::HasWeights(Context* /*context*/, const v1::HasWeightsRequest* request,
                            v1::HasWeightsResponse* response) {
-  return Guarded([&] {
-    response->set_present(std::filesystem::exists(folder_->Weights(request->sha256())));
-  });
+  return Guarded(
+      [&] { response->set_present(std::filesystem::exists(folder_->Weights(request->sha256()))); });
 }
 
 Status Service::PutWeights(Context* /*context*/, grpc::ServerReader<v1::PutWeightsRequest>* reader,

@@ -34,7 +34,8 @@ void WeightsUpload::Append(std::string_view part) {
 void WeightsUpload::Finish(const std::string& sha256) {
   const std::filesystem::path destination = folder_->Weights(sha256);
   file_.close();
-  Require(Sha256OfFile(partial_) == sha256, "the weights that arrived do not have the SHA-256 given");
+  Require(Sha256OfFile(partial_) == sha256,
+          "the weights that arrived do not have the SHA-256 given");
   try {
     const SafetensorsFile readable(partial_);
   } catch (const UnreadableFile& error) {

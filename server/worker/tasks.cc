@@ -60,8 +60,8 @@ void RunEvaluate(const Assignment& assignment, const path& output, const Reporte
   evaluation.set_model_geometry(assignment.model().geometry());
   evaluation.set_dataset_geometry(assignment.dataset().simulation().geometry());
   WriteFile(output, Evaluate(model, maps, ToRecord(evaluation), [&](double share) {
-    report(Done(std::llround(share * static_cast<double>(assignment.items()))));
-  }));
+              report(Done(std::llround(share * static_cast<double>(assignment.items()))));
+            }));
 }
 
 }  // namespace

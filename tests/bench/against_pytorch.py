@@ -3,6 +3,7 @@
 Usage: against_pytorch.py [inference] [finetune] [online] [posterior]    by default all
 """
 
+import collections
 import copy
 import os
 import statistics
@@ -11,8 +12,6 @@ import sys
 import tempfile
 import time
 
-import onnxruntime
-import openvino
 import timm
 import torch
 from huggingface_hub import hf_hub_download
@@ -20,6 +19,7 @@ from laplace import marglik_training
 from torch.utils.data import DataLoader, TensorDataset
 
 WEIGHTS = "timm/swin_tiny_patch4_window7_224.ms_in1k"
+ROUNDS = 5
 CORES = len(os.sched_getaffinity(0))
 
 
@@ -54,37 +54,45 @@ def new_head(*widths):
     return torch.nn.Sequential(*layers[:-1])
 
 
-@torch.no_grad()
 def peers_at_inference(swin, images):
-    yield "timm fp32", median_seconds(lambda: swin(images))
+    # After PyTorch, or these would load a libstdc++ that is too old for it.
+    import onnxruntime
+    import openvino
 
     torch._inductor.config.freezing = True
     compiled = torch.compile(copy.deepcopy(swin).bfloat16(), dynamic=False)
-    yield "torch.compile bf16", median_seconds(lambda: compiled(images.bfloat16()))
-
     with tempfile.TemporaryDirectory() as folder:
         file = f"{folder}/swin.onnx"
         torch.onnx.export(swin, (images,), file, input_names=["images"], verbose=False)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = CORES
         session = onnxruntime.InferenceSession(file, options)
-        yield "ONNX Runtime", median_seconds(lambda: session.run(None, {"images": images.numpy()}))
-
         # By default it takes bf16 where the processor has it.
         request = openvino.compile_model(file, "CPU").create_infer_request()
-        yield "OpenVINO", median_seconds(lambda: request.infer([images.numpy()]))
+    return {
+        "timm fp32": lambda: swin(images),
+        "torch.compile bf16": lambda: compiled(images.bfloat16()),
+        "ONNX Runtime": lambda: session.run(None, {"images": images.numpy()}),
+        "OpenVINO": lambda: request.infer([images.numpy()]),
+    }
 
 
+@torch.no_grad()
 def inference():
+    """They take turns, so that a machine's slow spells fall on all alike."""
     swin = new_swin().eval()
     for batch in (1, 16):
         peers = peers_at_inference(swin, torch.randn(batch, 3, 224, 224))
-        times = {name: whole / batch for name, whole in peers}
-        for precision in ("fp32", "bf16"):
-            (times[f"ksztau {precision}"],) = ours("inference", batch, precision)
-        for name, each in times.items():
-            ratio = each / times["ksztau bf16"]
-            print(f"batch {batch:2}  {name:19}{1e3 * each:6.1f} ms an image {ratio:5.2f}")
+        times = collections.defaultdict(list)
+        for _ in range(ROUNDS):
+            for precision in ("fp32", "bf16"):
+                times[f"ksztau {precision}"] += ours("inference", batch, precision)
+            for name, work in peers.items():
+                times[name].append(median_seconds(work) / batch)
+        for name, rounds in times.items():
+            ratio = statistics.median(rounds) / statistics.median(times["ksztau bf16"])
+            each = " ".join(f"{1e3 * one:6.1f}" for one in sorted(rounds))
+            print(f"batch {batch:2}  {name:19}{each} ms an image; medians' ratio {ratio:.2f}")
 
 
 def finetune():

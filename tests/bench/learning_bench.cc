@@ -44,7 +44,11 @@ double FineTune(const std::string& weights, const std::string& epochs) {
   writer.Write(shard, {"bench"});
   const MapSet maps({&shard, 1});
   const TrainingSpec spec{.recipe_name = "paper-posthoc",
-                          .settings = {{"epochs", epochs}, {"patience", "0"}, {"views", "1"}, {"validation_fraction", "0.2"}, {"test_fraction", "0"}},
+                          .settings = {{"epochs", epochs},
+                                       {"patience", "0"},
+                                       {"views", "1"},
+                                       {"validation_fraction", "0.2"},
+                                       {"test_fraction", "0"}},
                           .weights = weights};
   const Recipe recipe = MakeRecipe(spec.recipe_name, spec.settings);
   return Seconds([&] {
@@ -60,15 +64,17 @@ Lesson LessonFor(const Recipe& recipe) {
   const auto all = [=] { return Batch{.features = features, .targets = targets}; };
   return {.head = Head(kFeatures, recipe.head, recipe.linear_path, recipe.dropout),
           .training_maps = kMaps,
-          .training_batch = [=](std::span<const int64_t> maps, int /*view*/) {
-            return Batch{.features = Rows(features, maps), .targets = Rows(targets, maps)};
-          },
+          .training_batch =
+              [=](std::span<const int64_t> maps, int /*view*/) {
+                return Batch{.features = Rows(features, maps), .targets = Rows(targets, maps)};
+              },
           .all_training = all,
           .all_validation = all};
 }
 
 double OnlineEpoch(const std::string& head) {
-  const Recipe recipe = MakeRecipe("paper-online", {{"head", head}, {"epochs", "5"}, {"burn_in", "0"}});
+  const Recipe recipe =
+      MakeRecipe("paper-online", {{"head", head}, {"epochs", "5"}, {"burn_in", "0"}});
   return MedianSeconds([&] { FitWeights(LessonFor(recipe), recipe, {}); }) / recipe.epochs;
 }
 
@@ -90,7 +96,8 @@ void Run(const std::vector<std::string>& words) {
   torch::manual_seed(1);
   if (words.at(1) == "inference") {
     const SwinShape shape = SwinShapeOf(MakeRecipe("paper-posthoc", {}), 224);
-    fmt::println("{:.5f}", SwinSecondsPerImage(shape, {}, words.at(3) == "bf16", std::stoi(words.at(2))));
+    fmt::println("{:.5f}",
+                 SwinSecondsPerImage(shape, {}, words.at(3) == "bf16", std::stoi(words.at(2))));
   } else if (words[1] == "finetune") {
     fmt::println("{:.3f}", FineTune(words.at(2), words.at(3)));
   } else if (words[1] == "online") {

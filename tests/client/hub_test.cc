@@ -55,9 +55,14 @@ class HubTest : public testing::Test {
   }
 
   static std::string Redirect() {
-    return fmt::format("HTTP/1.0 302 Found\r\nLocation: /store\r\nX-Repo-Commit: {}\r\nX-Linked-ETag: \"{}\"\r\n\r\n", kCommit, kHashOfAbc);
+    return fmt::format(
+        "HTTP/1.0 302 Found\r\nLocation: /store\r\nX-Repo-Commit: {}\r\nX-Linked-ETag: "
+        "\"{}\"\r\n\r\n",
+        kCommit, kHashOfAbc);
   }
-  static std::string Body(const std::string& text) { return "HTTP/1.0 200 OK\r\nContent-Length: 3\r\n\r\n" + text; }
+  static std::string Body(const std::string& text) {
+    return "HTTP/1.0 200 OK\r\nContent-Length: 3\r\n\r\n" + text;
+  }
 
   TempFolder folder_;
   fs::path repository_ = folder_ / "home/hub/models--owner--swin";
@@ -81,8 +86,10 @@ TEST_F(HubTest, DownloadsOnceIntoTheUsualCache) {
 }
 
 TEST_F(HubTest, KeepsNothingOfAFailedDownload) {
-  Answer({"HTTP/1.0 404 Not Found\r\n\r\n", Redirect(), Body("abd"), Redirect(), Body("a"), Body("abc")});
-  for (const char* cause : {"404", "arrived damaged", "bytes missing", "not a Hugging Face hub's"}) {
+  Answer({"HTTP/1.0 404 Not Found\r\n\r\n", Redirect(), Body("abd"), Redirect(), Body("a"),
+          Body("abc")});
+  for (const char* cause :
+       {"404", "arrived damaged", "bytes missing", "not a Hugging Face hub's"}) {
     EXPECT_REFUSAL(FetchFromHub("owner/swin"), Error, cause);
     EXPECT_TRUE(fs::is_empty(repository_ / "blobs"));
   }
@@ -90,7 +97,8 @@ TEST_F(HubTest, KeepsNothingOfAFailedDownload) {
 
 TEST(Hub, TellsNamesFromPaths) {
   EXPECT_TRUE(IsHubName("timm/swin_tiny_patch4_window7_224.ms_in1k"));
-  for (const char* path : {"swin", "../swin", "a/..", "a/b/c", "/a/b", "weights/swin.safetensors"}) {
+  for (const char* path :
+       {"swin", "../swin", "a/..", "a/b/c", "/a/b", "weights/swin.safetensors"}) {
     EXPECT_FALSE(IsHubName(path)) << path;
   }
 }

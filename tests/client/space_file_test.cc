@@ -15,7 +15,8 @@ std::vector<v1::Axis> Read(const std::string& text) {
 
 TEST(SpaceFile, ReadsEveryKindAsEditorsSaveIt) {
   const std::vector<v1::Axis> space = Read(
-      "\xEF\xBB\xBF# mine\r\nlr = { log = [1e-4, 1] }\r\nhead = { integer = [16, 64], count = 2 }\r\n"
+      "\xEF\xBB\xBF# mine\r\nlr = { log = [1e-4, 1] }\r\nhead = { integer = [16, 64], count = 2 "
+      "}\r\n"
       "[depths]\r\nchoice = [[2, 2], \"2,6\", 4, 0.5, true]");
   ASSERT_EQ(space.size(), 3);
   EXPECT_THAT(space[0].choice().values(), testing::ElementsAre("2,2", "2,6", "4", "0.5", "true"));

@@ -56,7 +56,9 @@ TEST(Reference, SwinFeaturesInBothLayouts) {
   const SafetensorsFile file(Case("swin"));
   for (const std::string library : {"timm", "transformers"}) {
     const auto swin = SwinFrom(Case(library));
-    const auto difference = [&] { return Difference(swin->Features(CopyOf(file, "images")), CopyOf(file, library)); };
+    const auto difference = [&] {
+      return Difference(swin->Features(CopyOf(file, "images")), CopyOf(file, library));
+    };
     ExpectWithin(1e-4, library + ", learning", difference());
     swin->Freeze(swin->shape().Steps());
     swin->Prepare(at::kFloat);
@@ -94,9 +96,11 @@ TEST(Reference, LaplaceInEachStructure) {
       laplace.posterior().Condition(given);
       const std::string name = fmt::format("{}.{}.", layers, structure);
       ExpectWithin(1e-6, name + "evidence",
-                   std::abs(LogEvidence(laplace.posterior(), given, fit) - CopyOf(file, name + "evidence").item<double>()));
-      ExpectWithin(1e-6, name + "variance",
-                   Difference(laplace.Variance(CopyOf(file, "others")), CopyOf(file, name + "variance")));
+                   std::abs(LogEvidence(laplace.posterior(), given, fit) -
+                            CopyOf(file, name + "evidence").item<double>()));
+      ExpectWithin(
+          1e-6, name + "variance",
+          Difference(laplace.Variance(CopyOf(file, "others")), CopyOf(file, name + "variance")));
     }
   }
 }
@@ -110,11 +114,13 @@ TEST(Reference, OnlineFollowsMarglikTraining) {
     Lesson lesson{.head = HeadFrom(file, recipe),
                   .training_maps = all.targets.size(0),
                   // In order, as the other program took them.
-                  .training_batch = [&](std::span<const int64_t> maps, int /*view*/) {
-                    const int64_t first = std::exchange(served, served + std::ssize(maps)) % all.targets.size(0);
-                    return Batch{.features = all.features.narrow(0, first, std::ssize(maps)),
-                                 .targets = all.targets.narrow(0, first, std::ssize(maps))};
-                  },
+                  .training_batch =
+                      [&](std::span<const int64_t> maps, int /*view*/) {
+                        const int64_t first =
+                            std::exchange(served, served + std::ssize(maps)) % all.targets.size(0);
+                        return Batch{.features = all.features.narrow(0, first, std::ssize(maps)),
+                                     .targets = all.targets.narrow(0, first, std::ssize(maps))};
+                      },
                   .all_training = [&] { return Batch(all); },
                   .all_validation = [&] { return Batch(all); }};
     const Curve curve = FitWeights(lesson, recipe, {});

@@ -19,7 +19,8 @@ class SweepTest : public ServiceTest {
 
   // With a transformer that fits kWeights.
   static Words Small(Words words, const std::string& weights = kWeights) {
-    for (const char* setting : {"patch=2", "width=4", "depths=2,2,2", "heads=1,2,2", "resize=56", "views=2"}) {
+    for (const char* setting :
+         {"patch=2", "width=4", "depths=2,2,2", "heads=1,2,2", "resize=56", "views=2"}) {
       words.insert(words.end(), {"--set", setting});
     }
     words.insert(words.end(), {"--dataset", "maps", "--weights", weights});
@@ -28,7 +29,8 @@ class SweepTest : public ServiceTest {
 };
 
 TEST_F(SweepTest, PrunesAndKeepsTheBestEvenAcrossARestart) {
-  Words sweep = Small({"sweep", "best", "--recipe", "paper-posthoc", "--trials", "4", "--set", "epochs=6", "--prune-after", "3"});
+  Words sweep = Small({"sweep", "best", "--recipe", "paper-posthoc", "--trials", "4", "--set",
+                       "epochs=6", "--prune-after", "3"});
   const auto result = Json(sweep);
   const auto& trials = result["trials"];
   ASSERT_EQ(trials.size(), 4);
@@ -44,7 +46,8 @@ TEST_F(SweepTest, PrunesAndKeepsTheBestEvenAcrossARestart) {
   EXPECT_EQ(Json({"model", "show", "best"}), model);
   EXPECT_EQ(Json({"job", "show", "2"})["curve"].size(), 6);
   EXPECT_THAT(Client({"job", "watch", "2"}).out, HasSubstr("weight_decay"));
-  for (const fs::path file : fs::directory_iterator(Data("models/2"))) {
+  for (const auto& entry : fs::directory_iterator(Data("models/2"))) {
+    const fs::path& file = entry.path();
     EXPECT_TRUE(file.extension() == ".json" || file.stem() == "model") << file;
   }
 
@@ -54,11 +57,13 @@ TEST_F(SweepTest, PrunesAndKeepsTheBestEvenAcrossARestart) {
   server_->Signal(SIGKILL);
   StartServer();
   EXPECT_EQ(Json({"job", "watch", "3"})["trials"], trials);
-  EXPECT_TRUE(Slurp(Data("models/2/model.safetensors")) == Slurp(Data("models/3/model.safetensors")));
+  EXPECT_TRUE(Slurp(Data("models/2/model.safetensors")) ==
+              Slurp(Data("models/3/model.safetensors")));
 }
 
 TEST_F(SweepTest, OnlineTrialsAreRankedByEvidence) {
-  const auto result = Json(Small({"sweep", "best", "--recipe", "paper-online", "--trials", "2", "--set", "epochs=12", "--set", "dropout=0"}));
+  const auto result = Json(Small({"sweep", "best", "--recipe", "paper-online", "--trials", "2",
+                                  "--set", "epochs=12", "--set", "dropout=0"}));
   EXPECT_GT(result["trials"][0]["log_evidence"], result["trials"][1]["log_evidence"]);
   EXPECT_GE(result["model"]["log_evidence"], result["trials"][0]["log_evidence"]);
   EXPECT_FALSE(result["trials"][0]["settings"].contains("dropout"));
@@ -68,8 +73,10 @@ TEST_F(SweepTest, OnlineTrialsAreRankedByEvidence) {
 }
 
 TEST_F(SweepTest, ADivergingTrialFailsAlone) {
-  Words sweep = {"sweep", "best", "--dataset", "maps", "--recipe", "spectrum", "--trials", "2", "--space", File("space.toml")};
-  for (const char* setting : {"head=200,200,200,200", "optimiser=adam", "schedule=constant", "head_decay=0", "epochs=3"}) {
+  Words sweep = {"sweep",    "best",     "--dataset", "maps",    "--recipe",
+                 "spectrum", "--trials", "2",         "--space", File("space.toml")};
+  for (const char* setting : {"head=200,200,200,200", "optimiser=adam", "schedule=constant",
+                              "head_decay=0", "epochs=3"}) {
     sweep.insert(sweep.end(), {"--set", setting});
   }
   Spill(File("space.toml"), "lr = { choice = [1, 0.001] }");
@@ -89,11 +96,16 @@ TEST_F(SweepTest, RefusesBadWeightsAndSpacesAtOnce) {
   Spill(File("pickle"), "PK\3\4 what torch.save writes");
   ExpectOneLine(Client(Small(train, File("pickle"))), 2, "not a safetensors file");
   EXPECT_TRUE(fs::is_empty(Data("attempts")));
-  ExpectOneLine(Client({"train", "model", "--dataset", "maps", "--recipe", "paper-online", "--weights", kWeights}), 2,
-                "but the recipe's transformer needs [96, 3, 4, 4]");
-  ExpectOneLine(Client({"sweep", "model", "--dataset", "maps", "--trials", "4", "--prune-after", "20"}), 2, "before the last (20)");
+  ExpectOneLine(Client({"train", "model", "--dataset", "maps", "--recipe", "paper-online",
+                        "--weights", kWeights}),
+                2, "but the recipe's transformer needs [96, 3, 4, 4]");
+  ExpectOneLine(
+      Client({"sweep", "model", "--dataset", "maps", "--trials", "4", "--prune-after", "20"}), 2,
+      "before the last (20)");
   Spill(File("space.toml"), "dropout = { linear = [0, 5] }");
-  ExpectOneLine(Client({"sweep", "model", "--dataset", "maps", "--trials", "4", "--space", File("space.toml")}), 2, "dropout must be");
+  ExpectOneLine(Client({"sweep", "model", "--dataset", "maps", "--trials", "4", "--space",
+                        File("space.toml")}),
+                2, "dropout must be");
   EXPECT_EQ(Json({"job", "list"})["jobs"].size(), 1);
 }
 
@@ -104,11 +116,13 @@ TEST_F(SweepTest, AnEvaluationKeepsEachPrediction) {
   const auto maps = Json({"job", "predictions", scores["job_id"].dump()})["predictions"];
   ASSERT_EQ(maps.size(), 100);
   double bias = 0;
-  for (const auto& map : maps) bias += (map["tau"].get<double>() - map["true_tau"].get<double>()) / 100;
+  for (const auto& map : maps)
+    bias += (map["tau"].get<double>() - map["true_tau"].get<double>()) / 100;
   EXPECT_NEAR(scores["bias"], bias, 1e-12);
   EXPECT_NEAR(scores["errors"]["bias"], scores["rmse"].get<double>() / 10, 5e-5);
   EXPECT_GT(scores["by_tau"][0]["metrics"]["bias"], scores["by_tau"][4]["metrics"]["bias"]);
-  EXPECT_THAT(Client({"job", "predictions", "4"}).out, testing::StartsWith("index,true_tau,tau,sigma,out_of_distribution\n0,0.0"));
+  EXPECT_THAT(Client({"job", "predictions", "4"}).out,
+              testing::StartsWith("index,true_tau,tau,sigma,out_of_distribution\n0,0.0"));
   ExpectOneLine(Client({"job", "predictions", "1"}), 2, "not an evaluation");
 }
 

@@ -110,7 +110,10 @@ def write_laplace(folder, widths, maps):
     precisions[-2] = precisions[-1]  # Its last-layer forms take no prior for each tensor.
     noise = torch.tensor(0.4)
     found = {"x": x, "y": y[:, 0], "others": others, "precisions": precisions, "noise": noise}
-    for layers, subset, prior in (("all", "all", precisions), ("last", "last_layer", precisions[-1])):
+    for layers, subset, prior in (
+        ("all", "all", precisions),
+        ("last", "last_layer", precisions[-1]),
+    ):
         for structure in ("full", "kron", "diag"):
             options = {"prior_precision": prior, "sigma_noise": noise}
             laplace = Laplace(copy.deepcopy(head), "regression", subset, structure, **options)

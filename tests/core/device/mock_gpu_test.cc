@@ -22,10 +22,12 @@ TEST(MockGpu, RefusesToMixDevices) {
 
 TEST(MockGpu, Simulates) { EXPECT_NO_THROW(RequireAgreesWithHost(kGpu)); }
 
-// Attention there is made of LibTorch's operations, so this also checks the host's own backward pass.
+// Attention there is made of LibTorch's operations, so this also checks the host's own backward
+// pass.
 TEST(MockGpu, HasTheHostsSwin) {
   for (const int64_t window : {3, 7, 8}) {
-    const SwinShape shape{.side = 41, .patch = 2, .width = 20, .window = window, .depths = {2, 2}, .heads = {1, 1}};
+    const SwinShape shape{
+        .side = 41, .patch = 2, .width = 20, .window = window, .depths = {2, 2}, .heads = {1, 1}};
     const SwinDifference exact = CompareSwinWithHost(shape, kGpu, /*bf16=*/false);
     EXPECT_LT(std::max(exact.features, exact.gradients), 1e-5) << window;
     const SwinDifference reduced = CompareSwinWithHost(shape, kGpu, /*bf16=*/true);
@@ -37,11 +39,15 @@ TEST(MockGpu, TrainsThePapersRecipesFromACache) {
   const TempFolder folder;
   const MapSet maps = ToyMaps(folder / "maps", 60, 1);
   for (const char* name : {"paper-posthoc", "paper-online"}) {
-    const TrainingSpec spec = SmallPaperSpec(name, {{"epochs", "2"}, {"burn_in", "1"}, {"dropout", "0"}, {"precision", "fp32"}});
+    const TrainingSpec spec = SmallPaperSpec(
+        name, {{"epochs", "2"}, {"burn_in", "1"}, {"dropout", "0"}, {"precision", "fp32"}});
     const Recipe recipe = MakeRecipe(name, spec.settings);
-    CacheTokens(maps, spec, PlanCache({&recipe, 1}, kToySide, maps.size()), 0, kGpu, folder / "cache");
-    const Model found = Finished(Train(maps, spec, {.device = kGpu, .token_cache = {folder / "cache"}}));
-    EXPECT_NEAR(found.card().validation_rmse, Finished(Train(maps, spec, {})).card().validation_rmse, 1e-6);
+    CacheTokens(maps, spec, PlanCache({&recipe, 1}, kToySide, maps.size()), 0, kGpu,
+                folder / "cache");
+    const Model found =
+        Finished(Train(maps, spec, {.device = kGpu, .token_cache = {folder / "cache"}}));
+    EXPECT_NEAR(found.card().validation_rmse,
+                Finished(Train(maps, spec, {})).card().validation_rmse, 1e-6);
   }
 }
 

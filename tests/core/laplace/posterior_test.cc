@@ -108,7 +108,8 @@ TEST_F(LaplaceTest, TuningReachesTheGreatestEvidence) {
   const FitSummary fit{
       .maps = 40, .squared_error = 3, .squared_weights = {2, 0.3, 1, 0.2, 0.5, 0.01, 0.4}};
   const Jacobian jacobian = head_->JacobianAt(training_);
-  for (const auto& posterior : {FullPosterior(jacobian), KroneckerPosterior(jacobian), DiagonalPosterior(jacobian)}) {
+  for (const auto& posterior :
+       {FullPosterior(jacobian), KroneckerPosterior(jacobian), DiagonalPosterior(jacobian)}) {
     for (const bool scalar : {false, true}) {
       const Hyperparameters best = MaximiseEvidence(*posterior, fit, scalar);
       EXPECT_EQ(best.precisions.front() == best.precisions.back(), scalar);

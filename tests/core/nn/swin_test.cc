@@ -65,11 +65,17 @@ TEST(WindowAttention, MatchesAttentionWithinEachWindow) {
 }
 
 SwinShape Small(int64_t side) {
-  return {.side = side, .patch = 4, .width = 6, .window = 3, .depths = {2, 1, 2}, .heads = {1, 2, 3}};
+  return {
+      .side = side, .patch = 4, .width = 6, .window = 3, .depths = {2, 1, 2}, .heads = {1, 2, 3}};
 }
 
 TEST(Swin, TinyHasThePublishedNumberOfWeights) {
-  const Swin swin({.side = 224, .patch = 4, .width = 96, .window = 7, .depths = {2, 2, 6, 2}, .heads = {3, 6, 12, 24}});
+  const Swin swin({.side = 224,
+                   .patch = 4,
+                   .width = 96,
+                   .window = 7,
+                   .depths = {2, 2, 6, 2},
+                   .heads = {3, 6, 12, 24}});
   int64_t count = 0;
   for (const torch::Tensor& parameter : swin.parameters()) count += parameter.numel();
   // Without its ImageNet classifier, and two of its colours.
@@ -100,7 +106,8 @@ TEST(Swin, GivesTheSameWhereverItIsCutOrFrozen) {
     const torch::Tensor tokens = swin.Run(images, 0, cut);
     EXPECT_FALSE(tokens.requires_grad());
     EXPECT_EQ(tokens[0].numel(), swin.shape().NumbersAfter(cut));
-    EXPECT_TRUE(torch::allclose(swin.Run(tokens, cut, swin.shape().Steps()), whole, 1e-4, 1e-5)) << cut;
+    EXPECT_TRUE(torch::allclose(swin.Run(tokens, cut, swin.shape().Steps()), whole, 1e-4, 1e-5))
+        << cut;
   }
 }
 
@@ -110,7 +117,8 @@ TEST(Swin, GradientsReachNormsThroughFrozenLayers) {
   swin.Prepare(at::kFloat);
   swin.Features(torch::randn({2, 16, 16})).pow(3).sum().backward();
   for (const auto& item : swin.named_parameters()) {
-    EXPECT_EQ(item.value().grad().defined(), item.key().find("norm") != std::string::npos) << item.key();
+    EXPECT_EQ(item.value().grad().defined(), item.key().find("norm") != std::string::npos)
+        << item.key();
   }
 }
 

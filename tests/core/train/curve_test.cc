@@ -15,7 +15,9 @@ Curve CurveOf(const std::vector<double>& losses) {
 
 TEST(Curve, APlateauHalvesTheRateOnceItsPatienceHasPassed) {
   const Recipe recipe = MakeRecipe("paper-posthoc", {{"lr", "1"}, {"plateau_patience", "2"}});
-  const auto rate = [&](const std::vector<double>& losses) { return LearningRate(CurveOf(losses), 0.5, recipe); };
+  const auto rate = [&](const std::vector<double>& losses) {
+    return LearningRate(CurveOf(losses), 0.5, recipe);
+  };
   EXPECT_EQ(rate({}), 1);
   EXPECT_EQ(rate({5, 4, 4, 6}), 1);
   EXPECT_EQ(rate({5, 4, 4, 6, 3.9999}), 0.5);

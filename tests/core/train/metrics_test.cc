@@ -17,7 +17,8 @@ Prediction Guess(double tau, double sigma) {
 }
 
 TEST(Metrics, MatchAWorkedExample) {
-  const Scores scores = Score(std::vector{Guess(1.5, 1), Guess(0.5, 1), Guess(6, 1.5)}, std::vector{1.0, 2.0, 3.0}, std::vector<uint64_t>{1, 2, 3});
+  const Scores scores = Score(std::vector{Guess(1.5, 1), Guess(0.5, 1), Guess(6, 1.5)},
+                              std::vector{1.0, 2.0, 3.0}, std::vector<uint64_t>{1, 2, 3});
   const Metrics& metrics = scores.value;
   EXPECT_EQ(scores.n, 3);
   EXPECT_NEAR(scores.error.bias, 1.301708, 1e-6);  // The errors' standard deviation over √3.
@@ -33,7 +34,8 @@ TEST(Metrics, MatchAWorkedExample) {
 }
 
 TEST(Metrics, OneMapHasNoCorrelation) {
-  const Scores scores = Score(std::vector{Guess(0.06, 0.01)}, std::vector{0.05}, std::vector<uint64_t>{1});
+  const Scores scores =
+      Score(std::vector{Guess(0.06, 0.01)}, std::vector{0.05}, std::vector<uint64_t>{1});
   EXPECT_TRUE(std::isnan(scores.value.r2));
   EXPECT_TRUE(std::isnan(scores.value.pearson_r));
   EXPECT_TRUE(std::isnan(scores.error.rmse));
@@ -48,7 +50,8 @@ Scores Simulated(int boxes, int maps_per_box, double sigma) {
   std::vector<uint64_t> box_of;
   for (int box = 0; box < boxes; ++box) {
     true_tau.insert(true_tau.end(), maps_per_box, 3 * normal(engine));
-    predictions.insert(predictions.end(), maps_per_box, Guess(true_tau.back() + normal(engine), sigma));
+    predictions.insert(predictions.end(), maps_per_box,
+                       Guess(true_tau.back() + normal(engine), sigma));
     box_of.insert(box_of.end(), maps_per_box, box);
   }
   return Score(predictions, true_tau, box_of);

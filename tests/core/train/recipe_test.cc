@@ -34,7 +34,9 @@ TEST(Recipe, NamesWhatIsWrong) {
 }
 
 TEST(Recipe, UnfreezesBlocksOrStagesFromTheEnd) {
-  const auto fixed = [](const Settings& settings) { return FixedSteps(MakeRecipe("paper-posthoc", settings)); };
+  const auto fixed = [](const Settings& settings) {
+    return FixedSteps(MakeRecipe("paper-posthoc", settings));
+  };
   EXPECT_EQ(fixed({}), 1 + 10);
   EXPECT_EQ(fixed({{"unfrozen_unit", "stages"}}), 1 + 4);
   EXPECT_EQ(fixed({{"unfrozen", "0"}}), 1 + 12 + 1);

@@ -20,7 +20,9 @@ TEST(Sweep, HasOneTrialInEachPartOfEachAxis) {
     rates.insert(static_cast<int>(4 * std::log10(recipe.lr / 1e-6)));
     dropouts.insert(static_cast<int>(20 * (recipe.dropout - 0.1)));
     unfrozen.insert(recipe.unfrozen.value_or(0));
-    EXPECT_THAT(recipe.head, testing::AllOf(testing::SizeIs(3), testing::Each(testing::AllOf(testing::Ge(16), testing::Le(256)))));
+    EXPECT_THAT(recipe.head,
+                testing::AllOf(testing::SizeIs(3),
+                               testing::Each(testing::AllOf(testing::Ge(16), testing::Le(256)))));
   }
   EXPECT_THAT(rates, testing::ElementsAre(0, 1, 2, 3, 4, 5, 6, 7));
   EXPECT_EQ(dropouts, rates);
@@ -46,7 +48,9 @@ TEST(Sweep, NamesWhatIsWrongWithASpace) {
 
 TEST(Sweep, TrialsShareACacheOnlyIfItIsTheSame) {
   const auto plan = [](const char* key, const char* value) {
-    return PlanCache(std::vector{MakeRecipe("paper-posthoc", {}), MakeRecipe("paper-posthoc", {{key, value}})}, 256, 1000);
+    return PlanCache(
+        std::vector{MakeRecipe("paper-posthoc", {}), MakeRecipe("paper-posthoc", {{key, value}})},
+        256, 1000);
   };
   EXPECT_THAT(plan("unfrozen", "1").cuts, testing::ElementsAre(11, 12));
   EXPECT_EQ(plan("lr", "0.1").bytes_per_map, 8 * 49 * 768 * 4);

@@ -21,14 +21,16 @@ class TrainerTest : public testing::Test {
 
   Model Fit(const MapSet& maps, const char* recipe, const Settings& settings) {
     curve_.clear();
-    return Finished(Train(maps, {.recipe_name = recipe,
-                  .settings = settings,
-                  .seed = 1,
-                  .field_deg = 2,
-                  .code_version = "test",
-                  .dataset = "{}"},
-                 {.on_epoch =
-                      [&](const EpochRecord& record) { curve_.push_back(record.validation_loss); }}));
+    return Finished(Train(maps,
+                          {.recipe_name = recipe,
+                           .settings = settings,
+                           .seed = 1,
+                           .field_deg = 2,
+                           .code_version = "test",
+                           .dataset = "{}"},
+                          {.on_epoch = [&](const EpochRecord& record) {
+                            curve_.push_back(record.validation_loss);
+                          }}));
   }
 
   static Prediction PredictOne(const Model& model, std::span<const float> map) {
@@ -39,11 +41,11 @@ class TrainerTest : public testing::Test {
     const MapSet fresh = ToyMaps(folder_ / "fresh", 500, 2);
     std::vector<std::span<const float>> pixels;
     std::vector<double> tau;
- std::vector<uint64_t> boxes;
+    std::vector<uint64_t> boxes;
     for (int64_t i = 0; i < fresh.size(); ++i) {
       pixels.push_back(fresh[i].ksz);
       tau.push_back(fresh[i].tau);
- boxes.push_back(fresh[i].spec.seed);
+      boxes.push_back(fresh[i].spec.seed);
     }
     const std::vector<Prediction> predictions = model.Predict(pixels);
     const Metrics metrics = Score(predictions, tau, boxes).value;
@@ -68,7 +70,8 @@ TEST_F(TrainerTest, SpectrumLearnsWithAKroneckerPosterior) {
 }
 
 TEST_F(TrainerTest, EveryFormOfLaplaceIsCalibrated) {
-  ExpectAccurateAndCalibrated(Fit(maps_, "spectrum", {{"epochs", "30"}, {"laplace", "diag"}, {"prior", "scalar"}}));
+  ExpectAccurateAndCalibrated(
+      Fit(maps_, "spectrum", {{"epochs", "30"}, {"laplace", "diag"}, {"prior", "scalar"}}));
   const Model last = Fit(maps_, "spectrum", {{"epochs", "30"}, {"laplace_layers", "last"}});
   EXPECT_EQ(last.card().prior_precisions.size(), 3);
   last.Save(folder_ / "last");
@@ -77,7 +80,8 @@ TEST_F(TrainerTest, EveryFormOfLaplaceIsCalibrated) {
 
 TEST_F(TrainerTest, ACacheChangesNothing) {
   for (const char* unfrozen : {"0", "1", "3"}) {
-    const TrainingSpec spec = SmallPaperSpec("paper-posthoc", {{"unfrozen", unfrozen}, {"precision", "fp32"}, {"epochs", "2"}});
+    const TrainingSpec spec = SmallPaperSpec(
+        "paper-posthoc", {{"unfrozen", unfrozen}, {"precision", "fp32"}, {"epochs", "2"}});
     const Recipe recipe = MakeRecipe(spec.recipe_name, spec.settings);
     const MapSet few = ToyMaps(folder_ / "few", 60, 3);
     CachePlan plan = PlanCache({&recipe, 1}, kToySide, few.size());
@@ -85,7 +89,8 @@ TEST_F(TrainerTest, ACacheChangesNothing) {
     plan.maps_per_part = 30;
     TrainingControl control;
     for (const int part : {0, 1, 2}) {
-      CacheTokens(few, spec, plan, part, {}, control.token_cache.emplace_back(folder_ / std::to_string(part)));
+      CacheTokens(few, spec, plan, part, {},
+                  control.token_cache.emplace_back(folder_ / std::to_string(part)));
     }
     const Prediction cached = PredictOne(Finished(Train(few, spec, control)), few[0].ksz);
     const Prediction plain = PredictOne(Finished(Train(few, spec, {})), few[0].ksz);
@@ -95,7 +100,8 @@ TEST_F(TrainerTest, ACacheChangesNothing) {
 }
 
 TEST_F(TrainerTest, PretrainedNeverMeansRandom) {
-  EXPECT_REFUSAL(Fit(maps_, "paper-online", SmallPaperSpec("", {}).settings), InvalidInput, "--weights");
+  EXPECT_REFUSAL(Fit(maps_, "paper-online", SmallPaperSpec("", {}).settings), InvalidInput,
+                 "--weights");
 }
 
 TEST_F(TrainerTest, AnOnlineRunResumesToTheSameModel) {
@@ -111,7 +117,8 @@ TEST_F(TrainerTest, AnOnlineRunResumesToTheSameModel) {
   Finished(Train(few, spec, control)).Save(folder_ / "resumed");
   EXPECT_TRUE(Slurp(folder_ / "resumed") == Slurp(folder_ / "straight"));
   EXPECT_EQ(straight.card().bf16_shift >= 0, Device().HasBf16());
-  EXPECT_EQ(PredictOne(Model::Load(folder_ / "resumed"), few[0].ksz).tau, PredictOne(straight, few[0].ksz).tau);
+  EXPECT_EQ(PredictOne(Model::Load(folder_ / "resumed"), few[0].ksz).tau,
+            PredictOne(straight, few[0].ksz).tau);
 }
 
 TEST_F(TrainerTest, StrongDecayDoesNotMakeAFewMapsDiverge) {

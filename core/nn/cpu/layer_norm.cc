@@ -1,6 +1,5 @@
-#include "core/nn/cpu/rows.h"
+#include "core/nn/cpu/layer_norm.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "core/base/vectorised.h"
@@ -20,12 +19,6 @@ KSZTAU_VECTORISED void NormaliseRow(const float* row, int64_t width, const float
                [=](int64_t i) { return (row[i] - mean) * scale * weight[i] + bias[i]; });
 }
 
-KSZTAU_VECTORISED void AddRun(const float* tokens, Numbers change, int64_t first, int64_t count,
-                              float* result) {
-  change.Read(first, count,
-              [=](int64_t i, float value) { result[first + i] = tokens[first + i] + value; });
-}
-
 }  // namespace
 
 void LayerNorm(const float* tokens, int64_t rows, int64_t width, const float* weight,
@@ -33,14 +26,6 @@ void LayerNorm(const float* tokens, int64_t rows, int64_t width, const float* we
 #pragma omp parallel for schedule(static)
   for (int64_t row = 0; row < rows; ++row) {
     NormaliseRow(tokens + row * width, width, weight, bias, result, row * width);
-  }
-}
-
-void Add(const float* tokens, Numbers change, int64_t count, float* result) {
-  constexpr int64_t kRun = 4096;
-#pragma omp parallel for schedule(static)
-  for (int64_t first = 0; first < count; first += kRun) {
-    AddRun(tokens, change, first, std::min(kRun, count - first), result);
   }
 }
 
