@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Redoes sections 2 to 4 of the paper on a running server: see docs/paper.md.
-# Datasets and models that the server already has are used again, so it goes on after a break.
+# After a break, it goes on from the datasets, models and jobs that the server has.
 set -euo pipefail
 # shellcheck source=deploy/environment.sh
 source "$(dirname "$0")/environment.sh"
@@ -14,11 +14,18 @@ online_epochs=${ONLINE_EPOCHS:-500}
 command -v ksztau >/dev/null || build ksztau
 ksztau status >/dev/null
 
-# Runs `ksztau COMMAND NAME ...` unless there is a $1 of that name.
+# Runs `ksztau COMMAND NAME ...`, unless there is a $1 of that name, or a job that can still make one.
 unless_there_is() {
-  local kind=$1
+  local kind=$1 id state
   shift
-  ksztau "$kind" show "$2" >/dev/null 2>&1 || ksztau "$@"
+  ksztau "$kind" show "$2" >/dev/null 2>&1 && return
+  read -r id state < <(ksztau job list --limit 1000 |
+    awk -v command="$1" -v name="$2" '$2 == command && $3 == name && !found++ { print $1, $4 }') || true
+  case $state in
+    queued | running) ksztau job watch "$id" ;;
+    failed) ksztau job retry "$id" ;;
+    *) ksztau "$@" ;;
+  esac
 }
 
 maps=$geometry-$preset

@@ -8,6 +8,7 @@
 
 #include "core/base/error.h"
 #include "core/base/version.h"
+#include "core/io/files.h"
 #include "node/check.h"
 #include "node/steps.h"
 
@@ -97,7 +98,9 @@ TrainingSpec TrainingOf(const Options& options) {
     spec.settings.try_emplace("pretrained", "true");
     Require(spec.settings["pretrained"] != "false", "weights are given, but pretrained is false");
     spec.weights = options.weights;
-    spec.weights_source = fmt::format("{:?}", spec.weights.filename().string());
+    // Files of different weights mostly have the same name, and a bare node has no SHA-256.
+    spec.weights_source = fmt::format("{:?} (checksum {:016x})", spec.weights.filename().string(),
+                                      std::hash<std::string>()(ReadFile(spec.weights)));
   }
   return spec;
 }

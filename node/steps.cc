@@ -125,7 +125,8 @@ bool TrainStep(Workplace place, TrainingSpec spec) {
   settings["weights"] = spec.weights_source;
   for (const fs::path& work : {folder / kModel, folder / kCheckpoint, Tokens(folder, 0)}) {
     Require(!fs::exists(work) || json::parse(ReadFile(folder / kSettings)) == settings,
-            "{} has other settings; repeat those, or move it away to train another", work.string());
+            "{} has other settings or weights; repeat those, or move it away to train another",
+            work.string());
   }
   if (fs::exists(folder / kModel)) return true;
   PublishContents(folder / kSettings, settings.dump());

@@ -32,10 +32,8 @@ fs::path Fetch(const std::string& name) {
 fs::path Find(v1::Weights& weights) {
   const std::string source = weights.source();
   std::error_code absent;
-  if (!fs::exists(source, absent)) {
-    if (IsHubName(source)) return Fetch(source);
-    Reject("{:?} is neither a file nor a name on Hugging Face, such as OWNER/MODEL", source);
-  }
+  RequireFindable(source);
+  if (!fs::exists(source, absent)) return Fetch(source);
   fs::path file =
       fs::is_directory(source) ? fs::path(source) / "model.safetensors" : fs::path(source);
   if (!fs::is_regular_file(file)) Reject("{} is not a file", file.string());
@@ -61,6 +59,12 @@ void Upload(Server& server, const fs::path& path, const std::string& sha256) {
 }
 
 }  // namespace
+
+void RequireFindable(const std::string& source) {
+  std::error_code absent;
+  if (fs::exists(source, absent) || IsHubName(source)) return;
+  Reject("{:?} is neither a file nor a name on Hugging Face, such as OWNER/MODEL", source);
+}
 
 void SendWeights(Server& server, v1::Weights& weights) {
   const fs::path file = Find(weights);

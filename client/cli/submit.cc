@@ -17,13 +17,14 @@ struct Submission {
 };
 
 // A dry run finds mistakes before any download, and says which weights the recipe wants.
-void SupplyWeights(Server& server, v1::JobSpec& spec) {
+void SupplyWeights(Server& server, v1::JobSpec& spec, bool only_look) {
   v1::SubmitJobRequest request;
   *request.mutable_spec() = spec;
   request.set_dry_run(true);
   const v1::JobSpec complete = server.Call(&Server::Stub::SubmitJob, request).job().spec();
   const v1::TrainSpec& wanted = spec.has_sweep() ? complete.sweep().training() : complete.train();
   if (!wanted.has_weights()) return;
+  if (only_look) return RequireFindable(wanted.weights().source());
   v1::TrainSpec* training =
       spec.has_sweep() ? spec.mutable_sweep()->mutable_training() : spec.mutable_train();
   SendWeights(server, *training->mutable_weights() = wanted.weights());
@@ -31,8 +32,8 @@ void SupplyWeights(Server& server, v1::JobSpec& spec) {
 
 void Submit(Invocation& invocation, Submission& submission) {
   v1::JobSpec& spec = *submission.request.mutable_spec();
-  if ((spec.has_train() || spec.has_sweep()) && !submission.request.dry_run()) {
-    SupplyWeights(invocation.server(), spec);
+  if (spec.has_train() || spec.has_sweep()) {
+    SupplyWeights(invocation.server(), spec, submission.request.dry_run());
   }
   const v1::SubmitJobResponse response =
       invocation.server().Call(&Server::Stub::SubmitJob, submission.request);

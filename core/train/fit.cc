@@ -131,7 +131,7 @@ Curve FitWeights(const Lesson& lesson, const Recipe& recipe, const TrainingContr
   Curve curve = checkpoint.Restore();
   for (const EpochRecord& record : curve) control.on_epoch(record);
   const auto is_done = [&] {
-    return IsOver(curve, recipe) || std::ssize(curve) >= control.pause_after;
+    return IsOver(curve, recipe) || std::ssize(curve) >= control.last_epoch;
   };
   while (!is_done()) {
     fit.RunEpoch(curve);
@@ -140,7 +140,7 @@ Curve FitWeights(const Lesson& lesson, const Recipe& recipe, const TrainingContr
     if (stop || checkpoint.IsDue()) checkpoint.Save(curve);
     if (stop) break;
   }
-  if (IsOver(curve, recipe)) fit.RestoreBest();
+  if (is_done()) fit.RestoreBest();
   return curve;
 }
 

@@ -226,6 +226,26 @@ Settings SettingsOf(const Recipe& recipe) {
   return settings;
 }
 
+SettingForm FormOf(std::string_view key) {
+  SettingForm form = SettingForm::kOther;
+  const Recipe recipe;
+  ForEachSetting(recipe, [&]<typename Field>(const char* name, const Field&, double, double) {
+    if (name != key) return;
+    if (std::is_same_v<Field, int> || std::is_same_v<Field, std::optional<int>>)
+      form = SettingForm::kWhole;
+    if (std::is_same_v<Field, std::vector<int>>) form = SettingForm::kList;
+  });
+  return form;
+}
+
+void RequireValue(std::string_view key, std::string_view text) {
+  Recipe recipe;
+  ForEachSetting(recipe, [&](const char* name, auto& field, double lowest, double highest) {
+    if (name == key)
+      Typed{.key = key, .text = text, .lowest = lowest, .highest = highest}.Into(field);
+  });
+}
+
 SwinShape SwinShapeOf(const Recipe& recipe, int side) {
   if (recipe.resize > 0) side = recipe.resize;
   return {.side = side,

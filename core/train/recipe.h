@@ -78,6 +78,12 @@ Recipe RecipeForMaps(std::string_view name, const Settings& changes, int side);
 // Every setting, such that MakeRecipe gives `recipe` back.
 Settings SettingsOf(const Recipe& recipe);
 
+// For a key that SettingsOf has.
+enum class SettingForm : uint8_t { kWhole, kList, kOther };
+SettingForm FormOf(std::string_view key);
+// Throws InvalidInput unless the setting by itself can have this value.
+void RequireValue(std::string_view key, std::string_view text);
+
 // The transformer for maps of this side.
 SwinShape SwinShapeOf(const Recipe& recipe, int side);
 

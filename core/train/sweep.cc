@@ -26,8 +26,11 @@ void Validate(const SweepAxis& axis) {
   }
   Require(axis.count >= 1 && axis.count <= kMaxCount, "the count of {} must be from 1 to {}", name,
           kMaxCount);
+  Require(axis.count == 1 || FormOf(name) == SettingForm::kList,
+          "{} is one value, so it takes no count", name);
   if (axis.kind == kChoice) {
     Require(!axis.choices.empty(), "{} has no choices", name);
+    for (const std::string& choice : axis.choices) RequireValue(name, choice);
     return;
   }
   Require(axis.low <= axis.high && std::isfinite(axis.high - axis.low),
@@ -36,6 +39,7 @@ void Validate(const SweepAxis& axis) {
   Require(axis.kind != kInteger ||
               (axis.low == std::floor(axis.low) && axis.high == std::floor(axis.high)),
           "the integer range of {} must have whole numbers at its ends", name);
+  for (const double end : {axis.low, axis.high}) RequireValue(name, fmt::to_string(end));
 }
 
 // `share` is in (0, 1).
@@ -46,9 +50,11 @@ std::string ValueAt(const SweepAxis& axis, double share) {
   if (axis.kind == kInteger) {
     return fmt::format("{:.0f}", axis.low + std::floor(share * (axis.high - axis.low + 1)));
   }
+  const double value = axis.kind == kLog ? axis.low * std::pow(axis.high / axis.low, share)
+                                         : std::lerp(axis.low, axis.high, share);
   // Few digits, so that a trial's settings can be read and typed again.
-  return fmt::format("{:.4g}", axis.kind == kLog ? axis.low * std::pow(axis.high / axis.low, share)
-                                                 : std::lerp(axis.low, axis.high, share));
+  return FormOf(axis.setting) == SettingForm::kOther ? fmt::format("{:.4g}", value)
+                                                     : fmt::format("{:.0f}", value);
 }
 
 }  // namespace
@@ -84,6 +90,16 @@ std::vector<Settings> DrawTrials(const Space& space, int64_t trials, uint64_t se
     }
   }
   return drawn;
+}
+
+void RequireRankable(const Space& space, const Recipe& recipe) {
+  for (const SweepAxis& axis : space) {
+    const std::string& name = axis.setting;
+    const bool only_online =
+        name.starts_with("laplace") || name == "prior" || name == "lr_hyp" || name == "burn_in";
+    Require((recipe.online || !only_online) && (name != "averaged_views" || !SwinLearns(recipe)),
+            "{} does not change how these trials rank, so it cannot be swept", name);
+  }
 }
 
 }  // namespace ksztau

@@ -26,7 +26,10 @@ using Space = std::vector<SweepAxis>;
 Space DefaultSpace(std::string_view recipe_name);
 
 // A Latin hypercube: each trial's value on each axis. Throws InvalidInput for an unsound space;
-// whether a recipe takes the values is for MakeRecipe to say.
+// whether a trial's values go together is for MakeRecipe to say.
 std::vector<Settings> DrawTrials(const Space& space, int64_t trials, uint64_t seed);
+
+// Throws InvalidInput for an axis that cannot change how trials of this recipe rank.
+void RequireRankable(const Space& space, const Recipe& recipe);
 
 }  // namespace ksztau

@@ -65,8 +65,6 @@ class Run {
     if (recipe_.input == "standardised") network_->SetMapScale(training_.PixelStdMicrokelvin());
   }
 
-  const Recipe& recipe() const { return recipe_; }
-
   void CachePart(const CachePlan& plan, int64_t part, const std::filesystem::path& output) const {
     std::vector<int64_t> indices;
     std::ranges::merge(split_.training, split_.validation, std::back_inserter(indices));
@@ -242,7 +240,7 @@ std::optional<Model> Train(const MapSet& maps, const TrainingSpec& spec,
     return paused = control.should_pause(record);
   };
   const Curve curve = run.Fit(watched);
-  if (paused || !IsOver(curve, run.recipe())) return {};
+  if (paused) return {};
   return run.Finish(curve);
 }
 

@@ -34,14 +34,15 @@ struct TrainingSpec {
   std::filesystem::path weights{};
 };
 
-// How a run is carried out. None of it changes the model beyond rounding.
+// How a run is carried out. Only last_epoch changes the model beyond rounding.
 struct TrainingControl {
   Device device{};
   // Where to save progress now and then, and to go on from. The caller removes it at the end.
   std::filesystem::path checkpoint{};
   // Every part that CacheTokens has written. With none, the fixed steps run in every epoch.
   std::vector<std::filesystem::path> token_cache{};
-  int pause_after = std::numeric_limits<int>::max();  // This epoch, counting a checkpoint's.
+  // Ends the run early, with the best epoch so far. Its checkpoint can still go on.
+  int last_epoch = std::numeric_limits<int>::max();
   // Gets every epoch, those from a checkpoint too.
   std::function<void(const EpochRecord&)> on_epoch = [](const EpochRecord&) {};
   // Asked after each new epoch.

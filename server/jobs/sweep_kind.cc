@@ -82,11 +82,12 @@ class Sweep final : public Learning {
   }
 
   void AddInputs(int64_t task, worker::Assignment& assignment) const override {
+    if (task == LastTask()) assignment.set_last_epoch(Best(assignment.job_id()).epochs());
     if (!IsTrial(task)) return Learning::AddInputs(task, assignment);
     worker::TrialStep& step = *assignment.mutable_trial();
     if (task < FirstSurvivorTask()) {
       AssignRun(task - CacheParts(), assignment);
-      if (survivors_ > 0) step.set_pause_after(spec_.prune_after());
+      if (survivors_ > 0) assignment.set_last_epoch(spec_.prune_after());
     } else {
       AssignRun(FirstRound(assignment.job_id())[task - FirstSurvivorTask()].number() - 1,
                 assignment);
@@ -143,13 +144,14 @@ class Sweep final : public Learning {
     return trials;
   }
 
-  // A pruned trial wins only if all that went on diverged. The last task then runs its other
-  // epochs.
-  size_t Winner(int64_t job_id) const override {
-    const v1::Trial best = Outcome(job_id).front();
+  // A pruned trial wins only if all that went on diverged. It is then stored as far as it got.
+  v1::Trial Best(int64_t job_id) const {
+    v1::Trial best = Outcome(job_id).front();
     Require(best.state() != v1::TRIAL_STATE_DIVERGED, "every trial diverged; try a lower lr");
-    return best.number() - 1;
+    return best;
   }
+
+  size_t Winner(int64_t job_id) const override { return Best(job_id).number() - 1; }
 
   v1::SweepSpec spec_;
   int64_t survivors_;
@@ -185,11 +187,19 @@ void Complete(v1::SweepSpec& spec, Store& store) {
   // The recipe's own values need not suit the fixed settings, so it is completed as a trial.
   if (!shared.has_seed()) shared.set_seed(store.GetDataset(shared.dataset()).simulation().seed());
   shared = Runs(spec).front();
+  const int patch =
+      MakeRecipe(shared.recipe().empty() ? kDefaultRecipe : shared.recipe(), SettingsIn(shared))
+          .patch;
   Complete(shared, store);
+  for (const SweepAxis& axis : space) {
+    // One that follows from the image's size must do so for each trial.
+    if (axis.setting == "resize") (*shared.mutable_settings())["patch"] = std::to_string(patch);
+  }
   for (const SweepAxis& axis : space) shared.mutable_settings()->erase(axis.setting);
   std::vector<Recipe> recipes;
   for (const v1::TrainSpec& run : Runs(spec))
     recipes.push_back(MakeRecipe(run.recipe(), SettingsIn(run)));
+  RequireRankable(space, recipes.front());
   CompletePruning(spec, recipes);
 }
 

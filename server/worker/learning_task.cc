@@ -42,7 +42,7 @@ v1::Epoch ToApi(const EpochRecord& record) {
 v1::Trial RunTrial(const MapSet& maps, const TrainingSpec& spec, const worker::TrialStep& step,
                    TrainingControl control, const Reporter& report) {
   v1::Trial trial;
-  if (step.has_pause_after()) control.pause_after = step.pause_after();
+
   control.on_epoch = [&](const EpochRecord& record) {
     trial.set_epochs(record.epoch);
     report(Done(record.epoch - step.epochs_before()));
@@ -78,6 +78,7 @@ void RunLearning(const worker::Assignment& assignment, const Device& device,
       .device = device,
       .checkpoint = assignment.checkpoint(),
       .token_cache = {assignment.token_cache().begin(), assignment.token_cache().end()}};
+  if (assignment.has_last_epoch()) control.last_epoch = assignment.last_epoch();
   if (assignment.has_trial()) {
     return WriteFile(output, ToRecord(RunTrial(maps, spec, assignment.trial(), control, report)));
   }

@@ -72,13 +72,13 @@ class HubTest : public testing::Test {
 };
 
 TEST_F(HubTest, DownloadsOnceIntoTheUsualCache) {
-  Answer({Redirect(), Body("abc")});
+  Answer({Redirect(), Body(""), Body("abc")});
   const fs::path file = FetchFromHub("owner/swin");
   thread_.join();
   EXPECT_EQ(file, repository_ / "snapshots" / kCommit / "model.safetensors");
   EXPECT_EQ(Slurp(file), "abc");
   EXPECT_EQ(fs::canonical(file).filename(), kHashOfAbc);
-  EXPECT_THAT(requests_, testing::StartsWith("GET /owner/swin/resolve/main/model.safetensors "));
+  EXPECT_THAT(requests_, testing::StartsWith("HEAD /owner/swin/resolve/main/model.safetensors "));
   EXPECT_THAT(requests_, testing::HasSubstr("Bearer secret"));
   setenv("HF_HUB_OFFLINE", "1", 1);
   EXPECT_EQ(FetchFromHub("owner/swin"), file);
@@ -86,12 +86,12 @@ TEST_F(HubTest, DownloadsOnceIntoTheUsualCache) {
 }
 
 TEST_F(HubTest, KeepsNothingOfAFailedDownload) {
-  Answer({"HTTP/1.0 404 Not Found\r\n\r\n", Redirect(), Body("abd"), Redirect(), Body("a"),
-          Body("abc")});
+  Answer({"HTTP/1.0 404 Not Found\r\n\r\n", Redirect(), Body(""), Body("abd"), Redirect(), Body(""),
+          Body("a"), Body("")});
   for (const char* cause :
        {"404", "arrived damaged", "bytes missing", "not a Hugging Face hub's"}) {
     EXPECT_REFUSAL(FetchFromHub("owner/swin"), Error, cause);
-    EXPECT_TRUE(fs::is_empty(repository_ / "blobs"));
+    EXPECT_TRUE(!fs::exists(repository_) || fs::is_empty(repository_ / "blobs"));
   }
 }
 

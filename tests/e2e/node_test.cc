@@ -22,6 +22,28 @@ TEST(Node, ChecksItsDevice) {
   EXPECT_THAT(outcome.out, HasSubstr("ok      a model's"));
 }
 
+TEST(Node, TrainsFromOneFileOfWeights) {
+  const TempFolder temp;
+  const std::string folder = temp / "run";
+  ASSERT_EQ(Node({"simulate", folder, "--seed", "1", "--grid", "24", "--count", "60"}).status, 0);
+  const auto train = [&](const std::string& library, const char* minutes) {
+    Spill(temp / "model.safetensors",
+          Slurp(KSZTAU_TEST_DATA "/reference/" + library + ".safetensors"));
+    std::vector<std::string> words = {"train",         folder,      "--recipe",
+                                      "paper-posthoc", "--weights", temp / "model.safetensors",
+                                      "--minutes",     minutes};
+    for (const char* setting :
+         {"patch=2", "width=4", "depths=2,2,2", "heads=1,2,2", "resize=56", "epochs=2"}) {
+      words.insert(words.end(), {"--set", setting});
+    }
+    return Node(words);
+  };
+  EXPECT_EQ(train("timm", "0").status, 75);
+  EXPECT_THAT(train("transformers", "8").err, HasSubstr("has other settings or weights"));
+  EXPECT_EQ(train("timm", "8").status, 0);
+  EXPECT_FALSE(fs::exists(temp / "run/tokens-0.safetensors"));
+}
+
 TEST(Node, GoesFromMapsToMetricsInStepsThatResume) {
   const TempFolder temp;
   const std::string folder = temp / "my run";

@@ -88,9 +88,34 @@ TEST_F(SweepTest, ADivergingTrialFailsAlone) {
   EXPECT_THAT(Client(sweep).err, HasSubstr("every trial diverged"));
 }
 
+TEST_F(SweepTest, APrunedTrialWinsIfTheOthersDiverge) {
+  Words sweep = {
+      "sweep", "best",          "--dataset", "maps",   "--recipe", "spectrum", "--trials",
+      "3",     "--prune-after", "1",         "--keep", "0.3",      "--space",  File("space.toml")};
+  for (const char* setting : {"head=300,300,300,300,300,300", "optimiser=adam", "head_decay=0",
+                              "weight_decay=0", "epochs=40", "clip=0", "batch=128"}) {
+    sweep.insert(sweep.end(), {"--set", setting});
+  }
+  Spill(File("space.toml"), "lr = { choice = [1, 0.99, 0.98] }");
+  const auto result = Json(sweep);
+  EXPECT_EQ(result["trials"][0]["state"], "pruned");
+  EXPECT_EQ(result["trials"][2]["state"], "diverged");
+  EXPECT_EQ(result["model"]["best_epoch"], 1);
+}
+
+TEST_F(SweepTest, EachSizeOfImageGetsItsOwnPatch) {
+  Spill(File("space.toml"), "resize = { choice = [64, 512] }");
+  const auto plan = Json({"sweep", "best", "--dataset", "maps", "--trials", "2", "--space",
+                          File("space.toml"), "--dry-run"});
+  EXPECT_EQ(plan["spec"]["sweep"]["training"]["settings"]["patch"], "0");
+}
+
 TEST_F(SweepTest, RefusesBadWeightsAndSpacesAtOnce) {
   const Words train = {"train", "model", "--recipe", "paper-online"};
   ExpectOneLine(Client(Small(train, File("absent.safetensors"))), 2, "neither a file nor");
+  ExpectOneLine(
+      Client({"train", "model", "--dataset", "maps", "--dry-run", "--weights", "a/swin.pth"}), 2,
+      "neither a file nor");
   Spill(File("cut"), Slurp(kWeights).substr(0, 30000));
   ExpectOneLine(Client(Small(train, File("cut"))), 2, "cut short");
   Spill(File("pickle"), "PK\3\4 what torch.save writes");

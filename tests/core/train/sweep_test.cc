@@ -41,9 +41,20 @@ TEST(Sweep, NamesWhatIsWrongWithASpace) {
   EXPECT_REFUSAL(draw("lr", kLinear, 1, 0), InvalidInput, "low to high");
   EXPECT_REFUSAL(draw("lr", kLinear, 0, NAN), InvalidInput, "low to high");
   EXPECT_REFUSAL(draw("batch", kInteger, 1, 2.5), InvalidInput, "whole numbers");
+  EXPECT_REFUSAL(draw("dropout", kLinear, 0, 0.901), InvalidInput, "0.901");
   EXPECT_REFUSAL(draw("batch", kChoice, 0, 0), InvalidInput, "no choices");
   EXPECT_REFUSAL(draw("test_fraction", kLinear, 0, 0.2), InvalidInput, "same in every trial");
   EXPECT_REFUSAL(DrawTrials(DefaultSpace("hybrid"), 1001, 1), InvalidInput, "1 to 1000");
+  EXPECT_REFUSAL(RequireRankable({{.setting = "prior"}}, Recipe()), InvalidInput,
+                 "how these trials rank");
+}
+
+TEST(Sweep, DrawsWholeNumbersWhereTheyAreNeeded) {
+  for (const Settings& trial : DrawTrials(
+           {{.setting = "batch", .kind = SweepAxis::Kind::kLog, .low = 8, .high = 128}}, 9, 1)) {
+    EXPECT_THAT(MakeRecipe("hybrid", trial).batch,
+                testing::AllOf(testing::Ge(8), testing::Le(128)));
+  }
 }
 
 TEST(Sweep, TrialsShareACacheOnlyIfItIsTheSame) {

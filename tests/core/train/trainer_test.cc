@@ -109,10 +109,10 @@ TEST_F(TrainerTest, AnOnlineRunResumesToTheSameModel) {
   const TrainingSpec spec = SmallPaperSpec("paper-online", {{"epochs", "6"}, {"burn_in", "2"}});
   const Model straight = Finished(Train(few, spec, {}));
   straight.Save(folder_ / "straight");
-  TrainingControl control{.checkpoint = folder_ / "checkpoint", .pause_after = 3};
+  TrainingControl control{.checkpoint = folder_ / "checkpoint", .last_epoch = 3};
   // The second time it is already there.
   for (int i = 0; i < 2; ++i) EXPECT_EQ(RunEpochs(few, spec, control).size(), 3);
-  control.pause_after = 6;
+  control.last_epoch = 6;
   EXPECT_EQ(RunEpochs(few, spec, control).size(), 6);
   Finished(Train(few, spec, control)).Save(folder_ / "resumed");
   EXPECT_TRUE(Slurp(folder_ / "resumed") == Slurp(folder_ / "straight"));
