@@ -78,6 +78,7 @@ target_link_libraries(ksztau_tensor_simulator PUBLIC ksztau_kernels PRIVATE torc
 add_library(ksztau_nn_kernels STATIC
   nn/cpu/attention.cc
   nn/cpu/dense.cc
+  nn/cpu/in_parallel.cc
   nn/cpu/layer_norm.cc
   nn/cpu/small_matrix.cc)
 target_compile_options(ksztau_nn_kernels PRIVATE -ffast-math -mrecip=none)

@@ -18,7 +18,8 @@ bool WantsGradient(const auto&... tensors) {
 at::Tensor Pack(const at::Tensor& weight) {
   constexpr int64_t kVector = 16;
   const int64_t pair = weight.scalar_type() == at::kBFloat16 ? 2 : 1;
-  if (weight.size(1) % pair != 0) return {};
+  // AMX takes whole tiles of 32 inputs. Other layers go unpacked.
+  if (pair > 1 && weight.size(1) % 32 != 0) return {};
   const int64_t outputs = RoundUp(weight.size(0), kVector);
   int64_t panel = cpu::kMaxPanel;
   while (outputs % panel != 0) panel -= kVector;
@@ -75,7 +76,9 @@ at::Tensor Dense::Fused(const at::Tensor& input, const at::Tensor& tokens) const
               .residual = numbers(residual),
               .result = NumbersOf(output)},
              left.scalar_type() == at::kFloat ? ProductOf<float>(left, packed_)
-                                              : ProductOf<at::BFloat16>(left, packed_));
+                                              : ProductOf<at::BFloat16>(left, packed_),
+             // With AMX, the next product may find the tile registers set up by someone else.
+             [] { at::native::cpublas::brgemm_release(); });
   return output;
 }
 

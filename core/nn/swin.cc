@@ -1,11 +1,14 @@
 #include "core/nn/swin.h"
 
+#include <ATen/Parallel.h>
+#include <ATen/ThreadLocalState.h>
 #include <fmt/format.h>
 #include <malloc.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "core/nn/cpu/in_parallel.h"
 #include "core/nn/squares.h"
 #include "core/nn/window_attention.h"
 
@@ -137,12 +140,25 @@ void Swin::RoundMatricesToBf16() {
 }
 
 at::Tensor Swin::Run(const at::Tensor& input, int first, int end) const {
-  // So many tokens' numbers stay in a processor's caches, or keep a GPU busy.
-  const int64_t numbers = input.is_cpu() ? 1'250'000 : 40'000'000;
+  const int64_t batch = input.size(0);
+  const int64_t threads = at::get_num_threads();
+  // Threads with images of their own need not wait for each other after every layer.
+  const bool apart = input.is_cpu() && !at::GradMode::is_enabled() && batch >= 2 * threads;
+  // So many tokens' numbers stay in one core's cache or in a processor's, or keep a GPU busy.
+  const int64_t numbers = apart ? 400'000 : input.is_cpu() ? 1'250'000 : 40'000'000;
   const int64_t images = std::max<int64_t>(1, numbers / shape_.NumbersAfter(first));
-  if (input.size(0) <= images) return RunAtOnce(input, first, end);
-  std::vector<at::Tensor> parts = input.tensor_split(CeilDiv(input.size(0), images));
-  for (at::Tensor& part : parts) part = RunAtOnce(part, first, end);
+  const int64_t count = RoundUp<int64_t>(CeilDiv(batch, images), apart ? threads : 1);
+  if (count <= 1) return RunAtOnce(input, first, end);
+  std::vector<at::Tensor> parts = input.tensor_split(std::min(count, batch));
+  const auto run = [&, modes = at::ThreadLocalState()](int64_t i) {
+    const at::ThreadLocalStateGuard as_the_caller(modes);
+    parts[i] = RunAtOnce(parts[i], first, end);
+  };
+  if (apart) {
+    cpu::InParallel(std::ssize(parts), run);
+  } else {
+    for (int64_t i = 0; i < std::ssize(parts); ++i) run(i);
+  }
   return at::cat(parts);
 }
 

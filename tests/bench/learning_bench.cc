@@ -5,10 +5,10 @@
 //   learning_bench online HEAD                  for one epoch on 700 maps
 //   learning_bench posterior                    the paper's head on 700 maps; then the peak in GiB
 
-#include <sys/resource.h>
 #include <torch/utils.h>
 
 #include "core/base/timing.h"
+#include "core/io/files.h"
 #include "core/nn/check.h"
 #include "core/train/examples.h"
 #include "core/train/fit.h"
@@ -87,9 +87,10 @@ void FitPosterior() {
     HeadLaplace laplace(lesson.head, recipe, /*full=*/true, features);
     MaximiseEvidence(laplace.posterior(), laplace.Summarise(lesson.head(features) - targets));
   });
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  fmt::println("{:.3f} {:.3f}", seconds, static_cast<double>(usage.ru_maxrss) / 0x1p20);
+  // getrusage would count the memory of the program that started this one.
+  const std::string status = ReadFile("/proc/self/status");
+  const double peak_kib = std::stod(status.substr(status.find(':', status.find("VmHWM")) + 1));
+  fmt::println("{:.3f} {:.3f}", seconds, peak_kib / 0x1p20);
 }
 
 void Run(const std::vector<std::string>& words) {

@@ -48,7 +48,7 @@ KSZTAU_VECTORISED void FinishTile(const DenseWork& work, int64_t first_row, int6
 
 }  // namespace
 
-void Dense(const DenseWork& work, const TileProduct& multiply) {
+void Dense(const DenseWork& work, const TileProduct& multiply, void (*finish)()) {
   const int64_t strips = CeilDiv(work.rows, kMaxTileRows);
   const int64_t tile_rows = CeilDiv(work.rows, strips);
   const int64_t panels = CeilDiv(work.outputs, work.panel);
@@ -65,6 +65,7 @@ void Dense(const DenseWork& work, const TileProduct& multiply) {
       multiply(first_row, rows, panel, tile.data());
       FinishTile(work, first_row, rows, panel * work.panel, tile.data());
     }
+    finish();
   }
 }
 

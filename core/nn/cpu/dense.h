@@ -25,6 +25,7 @@ struct DenseWork {
 using TileProduct =
     std::function<void(int64_t first_row, int64_t rows, int64_t panel, float* tile)>;
 
-void Dense(const DenseWork& work, const TileProduct& multiply);
+// Each thread calls `finish` after its last product.
+void Dense(const DenseWork& work, const TileProduct& multiply, void (*finish)());
 
 }  // namespace ksztau::cpu

@@ -1,5 +1,7 @@
 #include "core/nn/swin.h"
 
+#include <ATen/Parallel.h>
+
 #include <gtest/gtest.h>
 #include <torch/utils.h>
 
@@ -111,6 +113,18 @@ TEST(Swin, GivesTheSameWhereverItIsCutOrFrozen) {
   }
 }
 
+TEST(Swin, GivesAnImageTheSameAloneAsAmongMany) {
+  Swin swin(Small(37));
+  swin.Freeze(swin.shape().Steps());
+  swin.Prepare(at::kFloat);
+  const c10::InferenceMode inference;
+  const torch::Tensor images = torch::randn({2 * at::get_num_threads() + 1, 37, 37});
+  const torch::Tensor all = swin.Features(images);
+  for (int64_t i = 0; i < images.size(0); ++i) {
+    EXPECT_TRUE(torch::allclose(swin.Features(images.slice(0, i, i + 1))[0], all[i], 1e-4, 1e-5));
+  }
+}
+
 TEST(Swin, GradientsReachNormsThroughFrozenLayers) {
   Swin swin(Small(16));
   swin.Freeze(swin.shape().Steps(), /*norms=*/true);
@@ -124,7 +138,10 @@ TEST(Swin, GradientsReachNormsThroughFrozenLayers) {
 
 TEST(Swin, Bf16IsCloseToFp32) {
   if (!Device().HasBf16()) GTEST_SKIP() << "this processor has no bf16";
-  const auto [features, gradients] = CompareSwinWithHost(Small(50), {}, /*bf16=*/true);
+  // Its first stage is too narrow to be packed, and the others are not.
+  SwinShape shape = Small(50);
+  shape.width = 48;
+  const auto [features, gradients] = CompareSwinWithHost(shape, {}, /*bf16=*/true);
   EXPECT_GT(features, 0);
   EXPECT_LT(features, 0.02);
   EXPECT_LT(gradients, 0.02);
