@@ -106,7 +106,7 @@ bool Check(const Device& device, int largest) {
   fmt::println("The device {} against the host:", device.name);
   bool passed = true;
   for (const auto& [n_los, n_side] :
-       {std::pair{48, 48}, {101, 37}, {1024, 128}, {256, 256}, {360, 360}}) {
+       {std::pair{48, 48}, {101, 37}, {1024, 128}, {4096, 64}, {256, 256}, {360, 360}}) {
     if (n_side > largest) continue;
     for (const Geometry geometry : {Geometry::kSky, Geometry::kPaper}) {
       passed &= CheckMap(device, {.grid = {.n_los = n_los, .n_side = n_side, .box_mpc_h = kBoxMpcH},

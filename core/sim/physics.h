@@ -12,7 +12,8 @@
 
 namespace ksztau {
 
-struct Complex {
+// Aligned, so that a GPU moves it in one instruction.
+struct alignas(8) Complex {
   float re, im;
 };
 

@@ -9,11 +9,18 @@ void Launch(const Device& device, Extent extent, const Any& kernel) {
     if (device.IsGpu()) return LaunchOnGpu(device.gpu_index, extent, kernel);
   }
   std::visit(
-      [extent](const auto& element) {
+      [extent]<typename Kernel>(const Kernel& work) {
 #pragma omp parallel for collapse(2)
         for (int k = 0; k < extent.outer; ++k) {
           for (int j = 0; j < extent.middle; ++j) {
-            for (int i = 0; i < extent.inner; ++i) element(i, j, k);
+            for (int i = 0; i < extent.inner; ++i) {
+              if constexpr (Tiled<Kernel>) {
+                typename Kernel::Scratch scratch;
+                work(scratch, i, j, k);
+              } else {
+                work(i, j, k);
+              }
+            }
           }
         }
       },

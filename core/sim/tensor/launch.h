@@ -13,8 +13,8 @@ struct Extent {
   int outer;
 };
 
-// Calls `kernel` for every element, in any order. Its pointers must be to the device's memory. On a
-// GPU this only queues it on the default stream, in order with LibTorch's work.
+// Calls `kernel` for every element or tile, in any order. Its pointers must be to the device's
+// memory. On a GPU this only queues it on the default stream, in order with LibTorch's work.
 void Launch(const Device& device, Extent extent, const Any& kernel);
 
 // The half of Launch that needs nvcc.

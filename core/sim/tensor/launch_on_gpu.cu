@@ -1,29 +1,48 @@
 #include <cuda_runtime.h>
 
+#include <algorithm>
+
 #include "core/device/nvcc.h"
 #include "core/sim/tensor/launch.h"
 
 namespace ksztau::kernel {
 namespace {
 
-constexpr int kBlockThreads = 128;
+constexpr int kRowThreads = 128;
+// With fewer, starting the blocks would take longer than their work.
+constexpr int kElementsPerThread = 4;
 
-template <typename Element>
-__global__ __launch_bounds__(kBlockThreads) void ForEachElement(Element element, int inner) {
-  const int i = static_cast<int>(blockIdx.x * kBlockThreads + threadIdx.x);
-  if (i < inner) element(i, static_cast<int>(blockIdx.y), static_cast<int>(blockIdx.z));
+template <typename Kernel>
+__global__ __launch_bounds__(kRowThreads) void ForEachElement(Kernel kernel, int inner) {
+  for (unsigned i = blockIdx.x * kRowThreads + threadIdx.x; i < inner;
+       i += gridDim.x * kRowThreads) {
+    kernel(static_cast<int>(i), static_cast<int>(blockIdx.y), static_cast<int>(blockIdx.z));
+  }
+}
+
+template <Tiled Kernel>
+__global__ __launch_bounds__(kTeamThreads) void ForEachTile(Kernel kernel) {
+  __shared__ typename Kernel::Scratch scratch;
+  kernel(scratch, static_cast<int>(blockIdx.x), static_cast<int>(blockIdx.y),
+         static_cast<int>(blockIdx.z));
+}
+
+template <typename Kernel>
+void Start(const Kernel& kernel, Extent extent) {
+  dim3 blocks(extent.inner, extent.middle, extent.outer);
+  if constexpr (Tiled<Kernel>) {
+    ForEachTile<<<blocks, kTeamThreads>>>(kernel);
+  } else {
+    blocks.x = std::max(1, extent.inner / (kRowThreads * kElementsPerThread));
+    ForEachElement<<<blocks, kRowThreads>>>(kernel, extent.inner);
+  }
 }
 
 }  // namespace
 
 void LaunchOnGpu(int gpu_index, Extent extent, const Any& kernel) {
   RequireCudaSuccess(cudaSetDevice(gpu_index));
-  const dim3 blocks(CeilDiv(extent.inner, kBlockThreads), extent.middle, extent.outer);
-  std::visit(
-      [&](const auto& element) {
-        ForEachElement<<<blocks, kBlockThreads>>>(element, extent.inner);
-      },
-      kernel);
+  std::visit([&](const auto& chosen) { Start(chosen, extent); }, kernel);
   RequireCudaSuccess(cudaGetLastError());
 }
 

@@ -28,7 +28,7 @@ class TensorSimulator final : public Simulator {
       : Simulator(box),
         device_(device),
         options_(ToTorch(device)),
-        transforms_(grid(), ToTorch(device), slab_cells),
+        transforms_(grid(), device, slab_cells),
         projection_(cone(), sightlines(), device),
         amplitude_values_(Upload(amplitude().values(), ToTorch(device))),
         motions_(Upload(cone_motions(), ToTorch(device))),
@@ -70,13 +70,14 @@ class TensorSimulator final : public Simulator {
     const at::Tensor& source_planes = phi2_;
 
     transforms_.ForEachColumns([&](const Columns& columns, Extent extent) {
-      const at::Tensor density = transforms_.NewColumns(extent, 1);
-      Launch(device_, extent,
-             kernel::DrawModes{.columns = columns,
-                               .seed = seed,
-                               .amplitude = amplitude().ViewOfCopy(Data<float>(amplitude_values_)),
-                               .modes = Data<Complex>(density)});
-      SolvePoisson(columns, extent, 1, density, {phi1_, phi1_z_, phi1_zz});
+      FillPotential(columns, extent, {phi1_, phi1_z_, phi1_zz}, [&](const auto& potential) {
+        Launch(device_,
+               {.inner = extent.inner / 2 + 1, .middle = extent.middle, .outer = extent.outer},
+               kernel::DrawPotential{
+                   .potential = potential,
+                   .seed = seed,
+                   .amplitude = amplitude().ViewOfCopy(Data<float>(amplitude_values_))});
+      });
     });
 
     const std::array<Derivative, 6> second_derivatives = {{{.planes = phi1_, .x = 2},
@@ -86,35 +87,35 @@ class TensorSimulator final : public Simulator {
                                                            {.planes = phi1_z_, .x = 1},
                                                            {.planes = phi1_z_, .y = 1}}};
     transforms_.ForEachSlab([&](const Slab& slab, Extent extent) {
-      const at::Tensor values = transforms_.ToValues(second_derivatives, slab);
+      const at::Tensor values = transforms_.ToPairs(second_derivatives, slab);
       const at::Tensor source = transforms_.NewValues(slab);
       Launch(device_, extent,
              kernel::Source{.slab = slab,
-                            .second_derivatives = Data<float>(values),
+                            .second_derivatives = Data<Complex>(values),
                             .source = Data<float>(source)});
       Transforms::FromValues(source, slab, source_planes);
     });
 
     transforms_.ForEachColumns([&](const Columns& columns, Extent extent) {
-      SolvePoisson(columns, extent, PerCell(),
-                   Transforms::ToColumns(source_planes, columns.first_y, extent.outer),
-                   {phi2_, phi2_z_});
+      const at::Tensor source = transforms_.ToColumns(source_planes, columns.first_y, extent.outer);
+      FillPotential(columns, extent, {phi2_, phi2_z_}, [&](const auto& potential) {
+        Launch(device_, extent,
+               kernel::SolvePoisson{
+                   .potential = potential, .scale = PerCell(), .source = Data<Complex>(source)});
+      });
     });
   }
 
-  // `planes` get φ, ∂φ/∂z, and so on.
-  void SolvePoisson(const Columns& columns, Extent extent, float scale, const at::Tensor& source,
-                    const std::vector<at::Tensor>& planes) {
+  // `planes` get φ, ∂φ/∂z, and so on, from the modes that `write` writes.
+  void FillPotential(const Columns& columns, Extent extent, const std::vector<at::Tensor>& planes,
+                     const std::function<void(const kernel::Potential&)>& write) {
     const int outputs = static_cast<int>(planes.size());
     const at::Tensor phi = transforms_.NewColumns(extent, outputs);
-    Launch(device_, extent,
-           kernel::SolvePoisson{.columns = columns,
-                                .scale = scale,
-                                .source = Data<Complex>(source),
-                                .outputs = outputs,
-                                .output_stride = source.numel(),
-                                .phi = Data<Complex>(phi)});
-    for (int i = 0; i < outputs; ++i) Transforms::FromColumns(phi[i], columns.first_y, planes[i]);
+    write({.columns = columns,
+           .outputs = outputs,
+           .output_stride = phi.stride(0),
+           .phi = Data<Complex>(phi)});
+    for (int i = 0; i < outputs; ++i) transforms_.FromColumns(phi[i], columns.first_y, planes[i]);
   }
 
   void Deposit(std::span<const Motion> snapshots) {
@@ -127,23 +128,34 @@ class TensorSimulator final : public Simulator {
                                                   {.planes = phi2_, .x = 1},
                                                   {.planes = phi2_, .y = 1},
                                                   {.planes = phi2_z_}}};
-    transforms_.ForEachSlab([&](const Slab& slab, Extent extent) {
-      const at::Tensor values = transforms_.ToValues(gradients, slab);
+    transforms_.ForEachSlab([&](const Slab& slab, Extent /*cells*/) {
+      const at::Tensor pairs = transforms_.ToPairs(gradients, slab);
       for (size_t i = 0; i < snapshots.size(); ++i) {
-        Launch(device_, extent,
-               kernel::DepositMass{.slab = slab,
-                                   .gradients = Data<float>(values),
-                                   .snapshot = snapshots[i],
-                                   .density = CountsIn(densities_[i])});
+        DepositSlab(slab, pairs, kernel::Mass{snapshots[i]}, densities_[i]);
       }
-      extent.outer = std::min(extent.outer, cone().Size() - slab.first_z);
-      if (extent.outer <= 0) return;
-      Launch(device_, extent,
-             kernel::DepositMomentum{.slab = slab,
-                                     .gradients = Data<float>(values),
-                                     .motions = Data<ConeMotion>(motions_),
-                                     .momentum = CountsIn(momentum_)});
+      DepositSlab(slab, pairs, kernel::Momentum{Data<ConeMotion>(motions_)}, momentum_);
     });
+  }
+
+  // Only particles that start in the planes of `counts` are deposited.
+  template <typename Load>
+  void DepositSlab(const Slab& slab, const at::Tensor& gradients, Load load,
+                   const at::Tensor& counts) {
+    using Kernel = kernel::Deposit<Load>;
+    const auto kept_planes = static_cast<int>(counts.size(0));
+    const int planes = std::min(slab.planes, kept_planes - slab.first_z);
+    if (planes <= 0) return;
+    Launch(device_,
+           {.inner = CeilDiv(slab.n_side, Kernel::kTileX),
+            .middle = CeilDiv(slab.n_side, Kernel::kTileYz),
+            .outer = CeilDiv(planes, Kernel::kTileYz)},
+           Kernel{.slab = slab,
+                  .gradients = Data<Complex>(gradients),
+                  .load = load,
+                  .grid = {.n_los = grid().n_los,
+                           .n_side = slab.n_side,
+                           .kept_planes = kept_planes,
+                           .values = Data<int32_t>(counts)}});
   }
 
   // Leaves δ_m in `planes`, and returns Σ δ_m².
@@ -163,7 +175,7 @@ class TensorSimulator final : public Simulator {
   void ApplyBias(const RadialTable& bias, const at::Tensor& planes) {
     const at::Tensor bias_values = Upload(bias.values(), options_.device());
     transforms_.ForEachColumns([&](const Columns& columns, Extent extent) {
-      const at::Tensor modes = Transforms::ToColumns(planes, columns.first_y, extent.outer);
+      const at::Tensor modes = transforms_.ToColumns(planes, columns.first_y, extent.outer);
       Launch(device_, extent,
              kernel::ApplyBias{.columns = columns,
                                .scale = PerCell(),
@@ -171,7 +183,7 @@ class TensorSimulator final : public Simulator {
                                .inverse_window_los = Data<float>(inverse_window_los_),
                                .inverse_window_side = Data<float>(inverse_window_side_),
                                .modes = Data<Complex>(modes)});
-      Transforms::FromColumns(modes, columns.first_y, planes);
+      transforms_.FromColumns(modes, columns.first_y, planes);
     });
   }
 
@@ -179,11 +191,13 @@ class TensorSimulator final : public Simulator {
     const at::Tensor tallies = at::zeros({kernel::Ionize::kTallies, IonizationHistory::kSamples, 2},
                                          options_.dtype(at::kLong));
     at::Tensor squares = at::zeros({}, options_.dtype(at::kDouble));
-    transforms_.ForEachSlab([&](const Slab& slab, Extent extent) {
-      const at::Tensor delta_z =
-          transforms_.ToValues(std::array{Derivative{.planes = redshift_contrast}}, slab);
+    transforms_.ForEachSlab([&](const Slab& slab, Extent /*cells*/) {
+      const at::Tensor delta_z = Transforms::ToValues(redshift_contrast, slab);
       squares += SumOfSquares(delta_z);
-      Launch(device_, extent,
+      Launch(device_,
+             {.inner = CeilDiv(slab.n_side * slab.n_side, kernel::Ionize::kTile),
+              .middle = slab.planes,
+              .outer = 1},
              kernel::Ionize{.slab = slab,
                             .zbar = zbar,
                             .delta_z = Data<float>(delta_z),
@@ -205,13 +219,6 @@ class TensorSimulator final : public Simulator {
 
   at::Tensor NewCounts(int planes) const {
     return at::empty({planes, grid().n_side, grid().n_side}, options_.dtype(at::kInt));
-  }
-
-  kernel::Counts CountsIn(const at::Tensor& counts) const {
-    return {.n_los = grid().n_los,
-            .n_side = grid().n_side,
-            .kept_planes = static_cast<int>(counts.size(0)),
-            .values = Data<int32_t>(counts)};
   }
 
   Device device_;

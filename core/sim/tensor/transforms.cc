@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/device/torch_device.h"
+
 namespace ksztau {
 namespace {
 
@@ -11,28 +13,15 @@ at::Tensor Wavenumbers(int n, double cell_mpc_h) {
   return at::tensor(k);
 }
 
-// [order, index]: (ik)⁰, ik and (ik)². The Nyquist mode's derivative is not a real field on the
-// grid, and counts as zero.
-at::Tensor PowersOfIk(const at::Tensor& wavenumbers) {
-  const at::Tensor k = wavenumbers.clone();
-  if (k.size(0) % 2 == 0) k[k.size(0) / 2] = 0;
-  const at::Tensor ik = at::complex(at::zeros_like(k), k);
-  return at::stack({at::ones_like(ik), ik, ik * ik});
-}
-
 }  // namespace
 
-Transforms::Transforms(const Grid& grid, at::Device device, int64_t slab_cells)
+Transforms::Transforms(const Grid& grid, const Device& device, int64_t slab_cells)
     : grid_(grid),
-      complex_(at::device(device).dtype(at::kComplexFloat)),
+      device_(device),
+      complex_(at::device(ToTorch(device)).dtype(at::kComplexFloat)),
       slab_cells_(slab_cells),
-      k_los_(Wavenumbers(grid.n_los, grid.CellMpcH()).to(device)) {
-  const at::Tensor k_side = Wavenumbers(grid.n_side, grid.CellMpcH());
-  k_side_ = k_side.to(device);
-  const at::Tensor powers = PowersOfIk(k_side).to(device);
-  derivatives_ = powers.slice(1, 0, grid.n_side / 2 + 1).reshape({3, 1, 1, -1}) *
-                 powers.reshape({1, 3, -1, 1});
-}
+      k_los_(Wavenumbers(grid.n_los, grid.CellMpcH()).to(ToTorch(device))),
+      k_side_(Wavenumbers(grid.n_side, grid.CellMpcH()).to(ToTorch(device))) {}
 
 at::Tensor Transforms::NewPlanes() const {
   return at::empty({grid_.n_los, grid_.n_side, grid_.n_side / 2 + 1}, complex_);
@@ -56,13 +45,29 @@ at::Tensor Transforms::NewColumns(kernel::Extent extent, int fields) const {
   return at::empty({fields, extent.outer, extent.middle, extent.inner}, complex_);
 }
 
-at::Tensor Transforms::ToColumns(const at::Tensor& planes, int first_y, int rows) {
-  return at::fft_fft(planes.narrow(1, first_y, rows).permute({1, 2, 0})).contiguous();
+void Transforms::Transpose(const at::Tensor& from, const at::Tensor& to) const {
+  const auto rows = static_cast<int>(from.size(0));
+  const auto columns = static_cast<int>(from.size(1));
+  constexpr int kTile = kernel::Transpose::kTile;
+  Launch(device_, {.inner = CeilDiv(columns, kTile), .middle = CeilDiv(rows, kTile), .outer = 1},
+         kernel::Transpose{.rows = rows,
+                           .columns = columns,
+                           .from = Data<Complex>(from[0]),
+                           .from_stride = from.stride(0),
+                           .to = Data<Complex>(to[0]),
+                           .to_stride = to.stride(0)});
 }
 
-void Transforms::FromColumns(const at::Tensor& columns, int first_y, const at::Tensor& planes) {
-  planes.narrow(1, first_y, columns.size(0))
-      .copy_(at::fft_ifft(columns, {}, -1, kUnnormalised).permute({2, 0, 1}));
+at::Tensor Transforms::ToColumns(const at::Tensor& planes, int first_y, int rows) const {
+  const at::Tensor columns = at::empty({rows, planes.size(2), planes.size(0)}, complex_);
+  Transpose(planes.narrow(1, first_y, rows).view({planes.size(0), -1}), columns.flatten(0, 1));
+  return at::fft_fft(columns).contiguous();
+}
+
+void Transforms::FromColumns(const at::Tensor& columns, int first_y,
+                             const at::Tensor& planes) const {
+  Transpose(at::fft_ifft(columns.flatten(0, 1), {}, -1, kUnnormalised).contiguous(),
+            planes.narrow(1, first_y, columns.size(0)).view({planes.size(0), -1}));
 }
 
 void Transforms::ForEachSlab(
@@ -77,24 +82,35 @@ void Transforms::ForEachSlab(
 }
 
 at::Tensor Transforms::NewValues(const kernel::Slab& slab) const {
-  return at::empty({1, slab.planes, slab.n_side, slab.n_side}, complex_.dtype(at::kFloat));
+  return at::empty({slab.planes, slab.n_side, slab.n_side}, complex_.dtype(at::kFloat));
 }
 
-at::Tensor Transforms::ToValues(std::span<const Derivative> fields,
-                                const kernel::Slab& slab) const {
+at::Tensor Transforms::ToValues(const at::Tensor& planes, const kernel::Slab& slab) {
+  return at::fft_irfft2(planes.narrow(0, slab.first_z, slab.planes), {{slab.n_side, slab.n_side}},
+                        {-2, -1}, kUnnormalised)
+      .contiguous();
+}
+
+at::Tensor Transforms::ToPairs(const std::array<Derivative, 6>& fields,
+                               const kernel::Slab& slab) const {
   const int n = slab.n_side;
-  const at::Tensor modes = at::empty({std::ssize(fields), slab.planes, n, n / 2 + 1}, complex_);
-  for (int64_t i = 0; i < std::ssize(fields); ++i) {
-    const auto& [planes, x, y] = fields[i];
-    at::Tensor field = modes[i];
-    at::mul_out(field, planes.narrow(0, slab.first_z, slab.planes), derivatives_[x][y]);
-  }
-  return at::fft_irfft2(modes, {{n, n}}, {-2, -1}, kUnnormalised).contiguous();
+  const at::Tensor modes = at::empty({kernel::PairFields::kPairs, slab.planes, n, n}, complex_);
+  kernel::PairFields pair{.n_side = n,
+                          .planes = slab.planes,
+                          .k_side = Data<float>(k_side_),
+                          .fields = {},
+                          .pairs = Data<Complex>(modes)};
+  std::ranges::transform(fields, pair.fields, [&](const Derivative& field) {
+    return kernel::PairFields::Field{
+        .modes = Data<Complex>(field.planes[slab.first_z]), .x = field.x, .y = field.y};
+  });
+  Launch(device_, {.inner = n / 2 + 1, .middle = n, .outer = slab.planes}, pair);
+  return at::fft_ifft2(modes, {}, {-2, -1}, kUnnormalised).contiguous();
 }
 
 void Transforms::FromValues(const at::Tensor& values, const kernel::Slab& slab,
                             const at::Tensor& planes) {
-  planes.narrow(0, slab.first_z, slab.planes).copy_(at::fft_rfft2(values)[0]);
+  planes.narrow(0, slab.first_z, slab.planes).copy_(at::fft_rfft2(values));
 }
 
 }  // namespace ksztau

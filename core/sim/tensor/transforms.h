@@ -2,8 +2,8 @@
 
 #include <ATen/ATen.h>
 
+#include <array>
 #include <functional>
-#include <span>
 #include <vector>
 
 #include "core/sim/grid.h"
@@ -39,7 +39,7 @@ class Transforms {
     int y = 0;
   };
 
-  Transforms(const Grid& grid, at::Device device, int64_t slab_cells);
+  Transforms(const Grid& grid, const Device& device, int64_t slab_cells);
 
   at::Tensor NewPlanes() const;
 
@@ -47,24 +47,28 @@ class Transforms {
   void ForEachColumns(
       const std::function<void(const kernel::Columns&, kernel::Extent)>& body) const;
   at::Tensor NewColumns(kernel::Extent extent, int fields) const;  // [field, ky, kx, kz]
-  static at::Tensor ToColumns(const at::Tensor& planes, int first_y, int rows);
-  static void FromColumns(const at::Tensor& columns, int first_y, const at::Tensor& planes);
+  at::Tensor ToColumns(const at::Tensor& planes, int first_y, int rows) const;
+  void FromColumns(const at::Tensor& columns, int first_y, const at::Tensor& planes) const;
 
-  // Across planes. Values have the shape [field, z, y, x].
+  // Across planes. Values have the shape [z, y, x].
   void ForEachSlab(const std::function<void(const kernel::Slab&, kernel::Extent)>& body) const;
-  at::Tensor NewValues(const kernel::Slab& slab) const;  // Of one field.
-  at::Tensor ToValues(std::span<const Derivative> fields, const kernel::Slab& slab) const;
+  at::Tensor NewValues(const kernel::Slab& slab) const;
+  static at::Tensor ToValues(const at::Tensor& planes, const kernel::Slab& slab);
+  // Six fields' values, for Slab::Unpair.
+  at::Tensor ToPairs(const std::array<Derivative, 6>& fields, const kernel::Slab& slab) const;
   static void FromValues(const at::Tensor& values, const kernel::Slab& slab,
                          const at::Tensor& planes);
 
  private:
+  // Of two matrices whose rows are contiguous.
+  void Transpose(const at::Tensor& from, const at::Tensor& to) const;
+
   Grid grid_;
+  Device device_;
   at::TensorOptions complex_;
   int64_t slab_cells_;
   at::Tensor k_los_;
   at::Tensor k_side_;
-  // What ∂ˣ∂ʸ multiplies a plane's modes by: [x, y, ky, kx].
-  at::Tensor derivatives_;
 };
 
 }  // namespace ksztau

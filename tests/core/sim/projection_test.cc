@@ -46,7 +46,7 @@ TEST(Projection, SkyIsFourierInterpolationUnderOneAngularCut) {
   for (const int n : {64, 75}) {
     const BoxSpec box{.grid = {n, n, 2000}, .geometry = Geometry::kSky, .cosmology = {}};
     for (const int plane : {3, 20, 45}) {
-      for (const auto [nx, ny] : {std::pair{0, 0}, {1, -3}, {17, 9}, {-22, 2}, {30, 5}}) {
+      for (const auto& [nx, ny] : {std::pair{0, 0}, {1, -3}, {17, 9}, {-22, 2}, {30, 5}}) {
         const auto expected = [&](double x, double y, double scale, const auto& wave) {
           return BandLimit(box, 2 * nx * scale / n) * BandLimit(box, 2 * ny * scale / n) *
                  wave(x, y);

@@ -13,8 +13,10 @@ constexpr MapSpec kSpec{.seed = 3, .reionization = kTypicalReionization};
 class TensorSimulatorTest : public testing::TestWithParam<Device> {};
 
 TEST_P(TensorSimulatorTest, AgreesWithTheTunedSimulator) {
-  // Even, odd and long grids. The longest has the paper's cells, so its particles cross several.
-  for (const Grid grid : {Grid{64, 64, 2000}, {45, 37, 2000}, {50, 21, 3000}, {1024, 32, 2000}}) {
+  // Even, odd and long grids. One has the paper's cells, and the finest has particles that leave
+  // their tile's window.
+  for (const Grid grid :
+       {Grid{64, 64, 2000}, {45, 37, 2000}, {50, 21, 3000}, {1024, 32, 2000}, {4096, 16, 2000}}) {
     for (const Geometry geometry : {Geometry::kSky, Geometry::kPaper}) {
       const BoxSpec box{.grid = grid, .geometry = geometry};
       const SimulatedMap tuned = CpuSimulator(box, 2).Simulate(kSpec);
