@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 include(cmake/Version.cmake)
 project(ksztau VERSION ${KSZTAU_VERSION} LANGUAGES C CXX)
 
@@ -11,6 +11,10 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_subdirectory(core)
+# A LibTorch for CUDA ties the build to a GCC that its nvcc takes.
+if(NOT TARGET torch_cuda AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "ksztau needs GCC 16; deploy/run.sh installs it")
+endif()
 add_subdirectory(core/sim/cpu)
 add_subdirectory(proto)
 add_subdirectory(server)

@@ -2,12 +2,11 @@
 channels:
   - conda-forge
 dependencies:
-  - gxx_linux-64=14
+  - gxx_linux-64=14  # The newest that this nvcc takes. None takes 16 yet.
   - sysroot_linux-64=2.28  # The oldest glibc that the programs run on.
   - cmake=4.4
   - ninja=1.13
   - ccache=4.14
-  - mold=2.40
   - cuda-version=12.9
   - cuda-nvcc
   - cuda-cudart-dev
@@ -26,6 +25,9 @@ dependencies:
   - zlib=1.3
   - hdf5=2.2.*=nompi*
   - highfive=3.3
+  - cfitsio=4.6
+  - libzip=1.12
+  - prometheus-cpp=1.3
   - sqlitecpp=3.3
   - spdlog=1.17
   - fmt=12

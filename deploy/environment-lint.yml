@@ -7,4 +7,4 @@ dependencies:
   - buf=1.66
   - shellcheck=0.11
   - ruff=0.16
-  - mypy=1
+  - mypy=2

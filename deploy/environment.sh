@@ -68,13 +68,19 @@ use_environment() {
   export PATH=$environment/bin:$PATH
 }
 
+# As use_environment, with this checkout's Python package and none of the user's.
+use_python() {
+  use_environment "$1"
+  export PYTHONPATH=$ksztau_root/client/python/src PYTHONNOUSERSITE=1
+}
+
 # Configures folder $1 with the further arguments for CMake, unless it already is.
 configure_once() {
   local folder=$1 log
   shift
   [[ -e $folder/.configured && $(<"$folder/.configured") == "$*" ]] && return
   say "Configuring $folder"
-  log=$(cmake --fresh -B "$folder" -DCMAKE_MESSAGE_LOG_LEVEL=ERROR -Wno-dev "$@" 2>&1) ||
+  log=$(cmake --fresh -B "$folder" -DCMAKE_MESSAGE_LOG_LEVEL=ERROR "$@" 2>&1) ||
     die "CMake failed:"$'\n'"$log"
   printf '%s' "$*" >"$folder/.configured"
 }
@@ -98,8 +104,7 @@ configure() {
       -DCMAKE_C_COMPILER=x86_64-conda-linux-gnu-gcc \
       -DCMAKE_CXX_COMPILER=x86_64-conda-linux-gnu-g++ \
       -DCMAKE_CXX_COMPILER_LAUNCHER="$environment/bin/ccache" \
-      -DCMAKE_EXE_LINKER_FLAGS="-Wl,--as-needed,--disable-new-dtags" \
-      -DCMAKE_LINKER_TYPE=MOLD
+      -DCMAKE_EXE_LINKER_FLAGS="-Wl,--as-needed,--disable-new-dtags"
   ) || exit
 }
 

@@ -30,7 +30,7 @@ architectures=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/
   architectures=all-major
 
 configure_once "$folder" -S "$ksztau_root/node" -DKSZTAU_HEADERS="$headers" \
-  -DTorch_DIR="${torch%/*}/share/cmake/Torch" \
+  -DCMAKE_PREFIX_PATH="${torch%/*}" \
   -DKSZTAU_CUDA_ARCHITECTURES="$architectures"
 log=$(cmake --build "$folder" --parallel "$(build_jobs)" 2>&1) || die "the build failed:"$'\n'"$log"
 

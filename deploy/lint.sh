@@ -14,11 +14,18 @@ files() {
 configure "$ksztau_build/lint" -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
 ninja -C "$ksztau_build/lint" --quiet ksztau_generated
 toolchain=$environment
+use_environment environment-python
+python=$environment/bin/python
 use_environment environment-lint
+
+# The Python package builds its messages from this.
+api=client/python/src/ksztau/api.binpb
+describe_api() { buf build proto --exclude-source-info --as-file-descriptor-set --output -; }
 
 if [[ ${1:-} == --fix ]]; then
   files '*.cc' '*.cu' '*.h' | xargs -0 clang-format -i
   buf format --write proto
+  describe_api >"$api"
   ruff format --quiet
   exit
 fi
@@ -27,10 +34,11 @@ say "clang-format, buf, shellcheck, ruff and mypy"
 files '*.cc' '*.cu' '*.h' | xargs -0 clang-format --dry-run --Werror
 buf lint proto
 buf format --diff --exit-code proto
+describe_api | cmp --quiet - "$api" || die "$api is out of date; run $0 --fix"
 files '*.sh' .ci/run | xargs -0 shellcheck --external-sources
 ruff check --quiet
 ruff format --quiet --diff
-files '*.py' ':!tests' | xargs -0 mypy --no-error-summary
+files '*.py' ':!tests' | xargs -0 mypy --no-error-summary --python-executable "$python"
 
 say "clang-tidy"
 files '*.cc' | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p "$ksztau_build/lint" --quiet

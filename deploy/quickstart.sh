@@ -5,6 +5,8 @@ set -euo pipefail
 source "$(dirname "$0")/environment.sh"
 
 build ksztau ksztau-server
+(use_python environment-python)
+figures=$ksztau_build/figures
 SECONDS=0
 
 work=$(mktemp -d)
@@ -35,6 +37,11 @@ show() {
 show ksztau simulate maps --preset quick --count 1000 --seed 1
 show ksztau train first --dataset maps --recipe hybrid
 show ksztau evaluate first
+ksztau-plot() (
+  use_python environment-python
+  python -m ksztau.plot "$@"
+)
+show ksztau-plot --model first --out "$figures"
 show ksztau simulate unseen --preset quick --count 8 --seed 2
 show ksztau dataset export unseen unseen.h5
 show ksztau predict unseen.h5 --model first

@@ -1,6 +1,7 @@
 # Part of the whole build, and also a project of its own for deploy/gpu-node.sh, which needs nothing
-# but compilers, a LibTorch and three libraries' headers.
-cmake_minimum_required(VERSION 3.25)
+# but compilers, a LibTorch and three libraries' headers. Nothing can be installed on such a node, so
+# core and this folder keep to what CMake 3.25 and GCC 12 know.
+cmake_minimum_required(VERSION 3.25...4.4)
 if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   include(../cmake/Version.cmake)
   project(ksztau VERSION ${KSZTAU_VERSION} LANGUAGES C CXX)
@@ -17,6 +18,8 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
 endif()
 
 add_executable(ksztau-node check.cc main.cc steps.cc)
+# The LibTorch of pip exports parts of std::filesystem, some of which crash, so it must come later.
+target_link_options(ksztau-node PRIVATE LINKER:--push-state,--no-as-needed,-lstdc++,--pop-state)
 target_link_libraries(ksztau-node PRIVATE
   ksztau_tensor_simulator ksztau_learning CLI11::CLI11 nlohmann_json::nlohmann_json)
 ksztau_build_quickly(ksztau-node)

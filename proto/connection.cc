@@ -22,11 +22,11 @@ std::filesystem::path DefaultDataFolder() {
 
 std::string ToToml(const Connection& connection) {
   std::ostringstream text;
-  text << "# Whoever has this file can use the ksztau server. Keep it private.\n"
-       << toml::table{{"address", connection.address},
-                      {"token", connection.token},
-                      {"certificate", connection.certificate}}
-       << '\n';
+  toml::table table{{"address", connection.address},
+                    {"token", connection.token},
+                    {"server_name", connection.server_name}};
+  if (!connection.certificate.empty()) table.insert("certificate", connection.certificate);
+  text << "# Whoever has this file can use the ksztau server. Keep it private.\n" << table << '\n';
   return text.str();
 }
 
@@ -49,8 +49,12 @@ Connection ReadConnection(const std::filesystem::path& path) {
     }
     return value;
   };
-  Connection connection{
-      .address = field("address"), .token = field("token"), .certificate = field("certificate")};
+  Connection connection{.address = field("address"),
+                        .token = field("token"),
+                        .certificate = table["certificate"].value_or(""),
+                        .server_name = table["server_name"].value_or(kCertificateName)};
+  // No authority vouches for the server's own certificate.
+  if (connection.server_name == kCertificateName) field("certificate");
   // gRPC aborts the process on a header that is not printable ASCII.
   if (!std::ranges::all_of(connection.token, [](char c) { return c >= ' ' && c <= '~'; })) {
     throw std::runtime_error(fmt::format("{}: the token holds a stray character", path.string()));

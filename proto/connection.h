@@ -7,7 +7,7 @@
 
 namespace ksztau {
 
-// Clients pin the certificate under this name, so it holds at whatever address the server has.
+// The server's own certificate has this name, so it holds at whatever address the server has.
 inline constexpr const char* kCertificateName = "ksztau-server";
 inline constexpr const char* kTokenHeader = "authorization";
 inline constexpr const char* kTokenPrefix = "Bearer ";
@@ -15,6 +15,7 @@ inline constexpr const char* kTokenPrefix = "Bearer ";
 // A client pings this often while it waits, to notice a server that has vanished.
 inline constexpr int kKeepaliveMs = 60'000;
 
+inline constexpr int64_t kMaxMaps = 1'000'000;
 inline constexpr int kMaxMapSide = 4096;
 // The largest map, and room for the rest of its message.
 inline constexpr int kMaxMessageBytes = 4 * kMaxMapSide * kMaxMapSide + (1 << 20);
@@ -23,7 +24,8 @@ inline constexpr int kMaxMessageBytes = 4 * kMaxMapSide * kMaxMapSide + (1 << 20
 struct Connection {
   std::string address;
   std::string token;
-  std::string certificate;  // PEM
+  std::string certificate;  // PEM, to trust. Empty for the usual authorities.
+  std::string server_name = kCertificateName;
 };
 
 inline constexpr const char* kConnectionFileName = "client.toml";

@@ -38,10 +38,18 @@ std::string Title(const v1::JobSpec& spec) {
       return "sweep " + spec.sweep().training().name();
     case v1::JobSpec::kEvaluate:
       return "evaluate " + spec.evaluate().model();
+    case v1::JobSpec::kImportDataset:
+      return "import " + spec.import_dataset().name();
+    case v1::JobSpec::kImportModel:
+      return "import " + spec.import_model().name();
     case v1::JobSpec::KIND_NOT_SET:
       break;
   }
   return "unknown";
+}
+
+v1::Geometry GeometryOf(const v1::Dataset& dataset) {
+  return dataset.has_imported() ? dataset.imported().geometry() : dataset.simulation().geometry();
 }
 
 v1::Range MakeRange(double low, double high) {

@@ -21,6 +21,8 @@ std::string PinnedName(const v1::Model& model);
 // Such as "simulate NAME".
 std::string Title(const v1::JobSpec& spec);
 
+v1::Geometry GeometryOf(const v1::Dataset& dataset);
+
 v1::Range MakeRange(double low, double high);
 
 // Whether two fields of view are the same as far as people write them: 16.3° stands for 16.286°.

@@ -26,4 +26,11 @@ std::string Sha256OfFile(const std::filesystem::path& path) {
   return fmt::format("{:02x}", fmt::join(digest, ""));
 }
 
+uint64_t Fingerprint(std::span<const std::byte> bytes) {
+  std::array<uint64_t, 4> digest{};
+  EVP_Digest(bytes.data(), bytes.size(), reinterpret_cast<unsigned char*>(digest.data()), nullptr,
+             EVP_sha256(), nullptr);
+  return digest[0] >> 1;
+}
+
 }  // namespace ksztau

@@ -1,3 +1,4 @@
+find_package(prometheus-cpp CONFIG REQUIRED GLOBAL)
 find_package(SQLiteCpp REQUIRED GLOBAL)
 find_package(spdlog REQUIRED GLOBAL)
 
@@ -14,8 +15,12 @@ target_link_libraries(ksztau-worker
   PRIVATE ksztau_cpu_simulator ksztau_tensor_simulator ksztau_learning ksztau_protocol)
 
 add_library(ksztau_server STATIC
+  catalog/catalog.cc
+  catalog/dataset_import.cc
+  catalog/model_import.cc
   jobs/attempt.cc
   jobs/evaluate_kind.cc
+  jobs/job_log.cc
   jobs/job_run.cc
   jobs/kinds.cc
   jobs/learning.cc
@@ -27,25 +32,31 @@ add_library(ksztau_server STATIC
   jobs/train_kind.cc
   rpc/identity.cc
   rpc/listener.cc
+  rpc/metrics.cc
   rpc/service.cc
+  rpc/service_results.cc
   rpc/status.cc
   serving/compatibility.cc
   serving/dataset_reader.cc
+  serving/pixels.cc
   serving/predict.cc
   serving/predictor.cc
+  serving/resident_models.cc
   store/schema.cc
   store/store.cc
-  store/weights_upload.cc)
+  store/store_results.cc
+  store/upload.cc)
 target_link_libraries(ksztau_server
   PUBLIC ksztau_protocol ksztau_api ksztau_learning SQLiteCpp spdlog::spdlog
-  PRIVATE OpenSSL::Crypto)
+  PRIVATE OpenSSL::Crypto gRPC::grpc++_reflection prometheus-cpp::pull)
 target_compile_definitions(ksztau_server PRIVATE KSZTAU_TORCH_FOR_CUDA=$<TARGET_EXISTS:torch_cuda>)
 target_precompile_headers(ksztau_server PRIVATE
   <filesystem> <google/protobuf/message.h> <google/protobuf/timestamp.pb.h> <grpcpp/grpcpp.h>
   <spdlog/spdlog.h>)
 
-add_executable(ksztau-server main.cc)
-target_link_libraries(ksztau-server PRIVATE ksztau_server ksztau_tensor_simulator CLI11::CLI11)
+add_executable(ksztau-server main.cc options.cc)
+target_link_libraries(ksztau-server
+  PRIVATE ksztau_server ksztau_tensor_simulator CLI11::CLI11 tomlplusplus::tomlplusplus)
 add_dependencies(ksztau-server ksztau-worker)
 
 ksztau_build_quickly(ksztau_protocol ksztau-worker ksztau_server ksztau-server)

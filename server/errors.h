@@ -23,6 +23,12 @@ class WrongState : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// The client has cancelled the call, or its deadline has passed.
+class Abandoned : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 // Not enough memory, disk or room in a queue.
 class Exhausted : public std::runtime_error {
  public:

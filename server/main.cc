@@ -3,13 +3,13 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
-#include <CLI/CLI.hpp>
 #include <csignal>
 
 #include "core/base/version.h"
 #include "core/io/files.h"
-#include "proto/connection.h"
+#include "server/options.h"
 #include "server/rpc/listener.h"
+#include "server/rpc/metrics.h"
 #include "server/rpc/service.h"
 
 namespace ksztau::server {
@@ -17,17 +17,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::chrono::seconds kShutdownPatience{5};
 // More threads than this make one small prediction slower.
 constexpr int kMaxServingThreads = 4;
 
-struct Options {
-  std::string data = DefaultDataFolder();
-  std::string listen = "127.0.0.1:7450";
-  std::string advertise;
-  std::string device = "auto";
-  Resources machine = MachineResources();
-};
+// The share of the memory that loaded models may take.
+constexpr int64_t kResidentDivisor = 8;
 
 // Port 0 stands for the port that the server gets.
 Address AdvertisedAddress(const Options& options) {
@@ -42,19 +36,31 @@ Address AdvertisedAddress(const Options& options) {
 }
 
 // Threads inherit the mask, so this comes before any is started.
-sigset_t BlockStopSignals() {
+sigset_t BlockSignals() {
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGINT);
   sigaddset(&signals, SIGTERM);
+  sigaddset(&signals, SIGUSR1);
   // Waiting for it would undo nohup.
   if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) sigaddset(&signals, SIGHUP);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   return signals;
 }
 
+void RotateToken(const DataFolder& folder, Listener& listener, Connection& connection) {
+  try {
+    connection.token = MakeToken(folder);
+    listener.ReplaceToken(connection.token);
+    PublishContents(folder.ClientFile(), ToToml(connection));
+    spdlog::info("the token has changed; clients need the new {}", folder.ClientFile().string());
+  } catch (const std::exception& error) {
+    spdlog::error("cannot change the token: {}", error.what());
+  }
+}
+
 void Serve(const Options& options) {
-  const sigset_t stop_signals = BlockStopSignals();
+  const sigset_t signals = BlockSignals();
   const Address listen = Address::Parse(options.listen);
   Address advertised = AdvertisedAddress(options);
   const Device device = ChooseDevice(options.device, SurveyGpus);
@@ -67,7 +73,7 @@ void Serve(const Options& options) {
   const fs::path connection_file = folder.ClientFile();
   fs::remove(connection_file);
 
-  const Identity identity = LoadOrMakeIdentity(folder);
+  const Identity identity = LoadOrMakeIdentity(folder, options.own);
   Store store(folder.Database());
   folder.RequireNoResultsAfter(store.LastJobId());
   Scheduler scheduler(
@@ -78,60 +84,40 @@ void Serve(const Options& options) {
        .device = device});
   // A server that held an exclusive GPU would lock its own workers out.
   Predictor predictor(std::min(options.machine.cores, kMaxServingThreads),
-                      device.is_exclusive ? Device{} : device);
+                      device.is_exclusive ? Device{} : device,
+                      options.machine.memory_bytes / kResidentDivisor);
   Service service(folder, store, scheduler, predictor);
-  const Listener listener = Listen(listen, identity, service);
+  Listener::Interceptors interceptors;
+  if (!options.metrics.empty()) {
+    interceptors.push_back(
+        ServeMetrics(Address::Parse(options.metrics).ToString(), folder, store, predictor));
+  }
+  Listener listener(listen, identity, service, std::move(interceptors));
 
-  if (advertised.port == 0) advertised.port = listener.port;
-  PublishContents(connection_file, ToToml({.address = advertised.ToString(),
-                                           .token = identity.token,
-                                           .certificate = identity.certificate}));
+  if (advertised.port == 0) advertised.port = listener.port();
+  Connection connection{.address = advertised.ToString(),
+                        .token = identity.token,
+                        .certificate = identity.trusted,
+                        .server_name = identity.name};
+  PublishContents(connection_file, ToToml(connection));
   spdlog::info("ksztau {} serves on {}:{} with the device {}; clients connect with {}",
-               CodeVersion(), listen.host, listener.port, device.name, connection_file.string());
+               CodeVersion(), listen.host, listener.port(), device.name, connection_file.string());
 
-  int signal = 0;
-  sigwait(&stop_signals, &signal);
+  for (int signal = 0; sigwait(&signals, &signal) == 0 && signal == SIGUSR1;)
+    RotateToken(folder, listener, connection);
   spdlog::info("stopping; unfinished jobs go on at the next start");
   fs::remove(connection_file);
   service.EndWatches();
-  listener.server->Shutdown(std::chrono::system_clock::now() + kShutdownPatience);
+  listener.Stop();
 }
 
 int Main(int argc, char** argv) {
-  Options options;
-  CLI::App app("Simulates kSZ maps, trains models and infers τ for the ksztau client.",
-               "ksztau-server");
-  app.set_version_flag("--version", CodeVersion());
-  app.add_option("--data", options.data,
-                 "Folder for the database, datasets, models and client.toml")
-      ->type_name("DIR")
-      ->capture_default_str();
-  app.add_option("--listen", options.listen, "Where to listen; port 0 picks a free one")
-      ->type_name("HOST:PORT")
-      ->capture_default_str();
-  app.add_option("--advertise", options.advertise,
-                 "The address to write into client.toml, if it differs")
-      ->type_name("HOST:PORT");
-  app.add_option("--device", options.device,
-                 "Where jobs and models run; auto takes a GPU if there is one")
-      ->type_name("auto|cpu|cuda:N")
-      ->capture_default_str();
-  app.add_option("--cores", options.machine.cores, "How many cores jobs may use")
-      ->check(CLI::Range(1, 4096).description(""))
-      ->type_name("N")
-      ->capture_default_str();
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::Success& help) {
-    return app.exit(help);
-  } catch (const CLI::ExtrasError&) {
-    throw std::runtime_error(
-        fmt::format("{:?} is not understood; see --help", app.remaining().front()));
-  }
+  const std::optional<Options> options = ParseOptions(argc, argv);
+  if (!options) return 0;
   SilenceGrpcLog();
   spdlog::set_default_logger(spdlog::stderr_color_mt("ksztau"));
   spdlog::set_pattern("%Y-%m-%d %T %^%l%$ %v");
-  Serve(options);
+  Serve(*options);
   return 0;
 }
 

@@ -64,13 +64,14 @@ if(NOT TARGET torch_cuda)
 endif()
 
 ksztau_test(server_test CORES 1
-  SOURCES server/scheduler_test.cc server/store_test.cc
+  SOURCES server/machine_test.cc server/predictor_test.cc server/scheduler_test.cc
+    server/store_test.cc
   LIBRARIES ksztau_server)
 add_dependencies(server_test ksztau-worker)
 
 ksztau_test(client_test CORES 1
-  SOURCES client/hub_test.cc client/map_file_test.cc client/sky_test.cc client/space_file_test.cc
-    client/text_table_test.cc
+  SOURCES client/hub_test.cc client/labels_test.cc client/map_file_test.cc client/sky_test.cc
+    client/space_file_test.cc client/text_table_test.cc
   LIBRARIES ksztau_formats ksztau_hub)
 
 ksztau_test(e2e_test CORES 2
@@ -81,6 +82,9 @@ add_dependencies(e2e_test ksztau ksztau-node ksztau-server)
 
 add_test(NAME Deploy.FindsOrFetchesAPackageManager
   COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/deploy/environment_test.sh")
+
+add_test(NAME Python COMMAND "${KSZTAU_ROOT}/deploy/pytest.sh")
+set_tests_properties(Python PROPERTIES PROCESSORS 2 TIMEOUT 1800)
 
 find_library(FFTW3F_OMP_LIBRARY fftw3f_omp REQUIRED)
 add_executable(simulator_bench bench/simulator_bench.cc)

@@ -1,27 +1,19 @@
-#include <absl/cleanup/cleanup.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <cstring>
-#include <filesystem>
 #include <highfive/H5Exception.hpp>
 #include <memory>
 
 #include "client/cli/bands_command.h"
-#include "client/cli/interrupt.h"
+#include "client/cli/import_command.h"
 #include "client/cli/invocation.h"
 #include "client/cli/options.h"
 #include "client/cli/progress_bar.h"
 #include "client/cli/text.h"
+#include "client/cli/transfer.h"
 #include "client/error.h"
 #include "client/formats/hdf5_export.h"
 #include "proto/conventions.h"
 
 namespace ksztau::client {
 namespace {
-
-namespace fs = std::filesystem;
 
 struct Options {
   std::string name;
@@ -37,15 +29,16 @@ v1::Dataset Get(Invocation& invocation, const std::string& name) {
 }
 
 void List(Invocation& invocation) {
-  const auto response =
-      invocation.server().Call(&Server::Stub::ListDatasets, v1::ListDatasetsRequest());
-  invocation.Print(ToJson(response), [&] {
+  const auto response = invocation.server().AllPages(&Server::Stub::ListDatasets);
+  invocation.Print({{"datasets", ToJson(response)["datasets"]}}, [&] {
     std::vector<Row> rows = {{"name", "maps", "pixels", "field", "geometry", "τ", "size", "made"}};
     for (const v1::Dataset& dataset : response.datasets()) {
       rows.push_back({dataset.name(), std::to_string(dataset.count()),
                       fmt::format("{}²", dataset.side()),
                       fmt::format("{:.2f}°", dataset.field_deg()),
-                      dataset.simulation().geometry() == v1::GEOMETRY_PAPER ? "paper" : "sky",
+                      GeometryOf(dataset) == v1::GEOMETRY_PAPER ? "paper"
+                      : GeometryOf(dataset) == v1::GEOMETRY_SKY ? "sky"
+                                                                : "-",
                       fmt::format("{:.4f} to {:.4f}", dataset.tau().low(), dataset.tau().high()),
                       FormatBytes(dataset.bytes()), FormatTime(dataset.created())});
     }
@@ -65,45 +58,35 @@ void Download(Server& server, const v1::Dataset& dataset, v1::ReadDatasetRequest
   file.Finish();
 }
 
-// The file gets its name only once it is whole.
 void Export(Invocation& invocation, const Options& options) {
-  if (fs::exists(options.file)) {
-    if (!fs::is_regular_file(options.file)) Reject("{} is not a regular file", options.file);
-    if (!options.overwrite) Reject("{} exists; --force replaces it", options.file);
-  }
   const v1::Dataset dataset = Get(invocation, options.name);
-  const std::string partial = fmt::format("{}.{}.partial", options.file, getpid());
-  const int descriptor =
-      open(partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
-  if (descriptor < 0) Reject("cannot write {}: {}", options.file, std::strerror(errno));
-  const absl::Cleanup tidy = [&] {
-    close(descriptor);
-    unlink(partial.c_str());
-  };
-  OnInterrupt("Nothing was exported.", partial);
-  const auto room = static_cast<int64_t>(fs::space(partial).available);
-  if (room < dataset.bytes()) {
-    Reject("{} needs {}, and its disk has {}", options.file, FormatBytes(dataset.bytes()),
-           FormatBytes(room));
-  }
   try {
-    Download(invocation.server(), dataset, options.read, partial);
+    WriteWhole(options.file, options.overwrite, dataset.bytes(), [&](const std::string& partial) {
+      Download(invocation.server(), dataset, options.read, partial);
+    });
   } catch (const HighFive::Exception&) {
     throw Error(ExitCode::kFailed,
                 fmt::format("cannot write {}; the disk or your quota may be full", options.file));
   }
-  if (fsync(descriptor) != 0) Reject("cannot write {}: {}", options.file, std::strerror(errno));
-  fs::rename(partial, options.file);
   invocation.Print(
       {{"dataset", dataset.name()}, {"file", options.file}, {"count", dataset.count()}},
       [&] { fmt::println("Wrote dataset {} to {}", dataset.name(), options.file); });
+}
+
+void Delete(Invocation& invocation, const std::string& name) {
+  v1::DeleteDatasetRequest request;
+  request.set_name(name);
+  const v1::Dataset dataset =
+      invocation.server().Call(&Server::Stub::DeleteDataset, request).dataset();
+  invocation.Print(ToJson(dataset), [&] { fmt::println("Deleted dataset {}", name); });
 }
 
 }  // namespace
 
 void AddDatasetCommands(CLI::App& app, Invocation& invocation) {
   CLI::App* dataset =
-      app.add_subcommand("dataset", "List, describe and export datasets")->require_subcommand(1);
+      app.add_subcommand("dataset", "List, describe, import, export and delete datasets")
+          ->require_subcommand(1);
   const auto options = std::make_shared<Options>();
   const auto set_name = [options](const std::string& text) { options->name = text; };
   dataset->add_subcommand("list", "All datasets")->callback([&invocation] { List(invocation); });
@@ -123,6 +106,11 @@ void AddDatasetCommands(CLI::App& app, Invocation& invocation) {
   to_file->callback([options, &invocation] { Export(invocation, *options); });
 
   AddBandsCommand(*dataset, invocation);
+  AddImportCommand(*dataset, invocation);
+
+  CLI::App* remove = dataset->add_subcommand("delete", "Delete a dataset that nothing depends on");
+  AddOption(remove, "name", "", "The dataset", set_name)->required();
+  remove->callback([options, &invocation] { Delete(invocation, options->name); });
 }
 
 }  // namespace ksztau::client

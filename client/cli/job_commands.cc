@@ -54,6 +54,13 @@ void Predictions(Invocation& invocation, int64_t id) {
   });
 }
 
+void Logs(Invocation& invocation, int64_t id) {
+  v1::GetJobLogRequest request;
+  request.set_id(id);
+  const v1::GetJobLogResponse log = invocation.server().Call(&Server::Stub::GetJobLog, request);
+  invocation.Print(ToJson(log), [&] { fmt::print("{}", log.text()); });
+}
+
 void Cancel(Invocation& invocation, int64_t id) {
   v1::CancelJobRequest request;
   request.set_id(id);
@@ -94,6 +101,9 @@ void AddJobCommands(CLI::App& app, Invocation& invocation) {
                invocation, Show);
   AddForOneJob(job->add_subcommand("watch", "Follow a job, and exit with its result"), invocation,
                Follow);
+  AddForOneJob(
+      job->add_subcommand("logs", "What has happened to a job, and what its workers printed"),
+      invocation, Logs);
   AddForOneJob(job->add_subcommand("predictions", "An evaluation's τ and σ for each map, as CSV"),
                invocation, Predictions);
   AddForOneJob(job->add_subcommand("retry", "Go on with a failed job from its finished tasks"),

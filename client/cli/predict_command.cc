@@ -1,25 +1,20 @@
 #include <algorithm>
 #include <memory>
 
-#include "client/cli/arguments.h"
 #include "client/cli/invocation.h"
-#include "client/cli/options.h"
+#include "client/cli/map_arguments.h"
 #include "client/cli/progress_bar.h"
 #include "client/cli/results.h"
 #include "client/cli/text.h"
-#include "client/formats/sky.h"
+
 #include "proto/conventions.h"
 
 namespace ksztau::client {
 namespace {
 
-// Short requests let other users' predictions in between.
-constexpr int64_t kPixelsPerRequest = 1 << 19;
-
 struct Options {
-  std::vector<std::string> files;
+  MapArguments maps;
   std::string model;
-  Sky sky;
   bool force = false;
 };
 
@@ -29,26 +24,19 @@ struct Result {
   std::optional<double> true_tau;
 };
 
-// Puts the file's name before what goes wrong with it.
-template <typename Work>
-void AboutFile(const std::string& name, const Work& work) {
-  try {
-    work();
-  } catch (const Error& error) {
-    if (error.code() != ExitCode::kBadInput) throw;
-    Reject("{}: {}", name, error.what());
-  }
-}
-
 void PredictFile(Server& server, const Options& options, const v1::Model& model,
                  const std::string& name, std::vector<Result>& results) {
   const std::unique_ptr<MapFile> file = OpenMapFile(name);
   const MapInfo& info = file->info();
   v1::PredictRequest request;
-  DescribeSky(info, options.sky, request);
+  const KnownSky sky = DescribeSky(info, options.maps.sky);
+  request.set_height(info.height);
+  request.set_width(info.width);
+  request.set_units(sky.units);
+  request.set_field_deg(sky.field_deg);
   request.set_model(PinnedName(model));
   request.set_force(options.force);
-  const int64_t batch = std::max<int64_t>(1, kPixelsPerRequest / info.height / info.width);
+  const int64_t batch = MapsPerMessage(info);
   ProgressBar bar(name);
   for (int64_t first = 0; first < info.count; first += batch) {
     bar.Show(first, info.count, "maps");
@@ -99,23 +87,20 @@ void PrintForPeople(const v1::Model& model, const std::vector<Result>& results) 
     }
   }
   PrintTable(rows);
-  fmt::println("Model {}. σ assumes noiseless zreion maps with τ from {:.4f} to {:.4f} ({}).",
-               PinnedName(model), model.prior().tau().low(), model.prior().tau().high(),
-               model.tau_convention());
+  fmt::println("Model {}. σ assumes {} with τ from {:.4f} to {:.4f} ({}).", PinnedName(model),
+               model.prior().has_b0() ? "noiseless zreion maps" : "maps like its imported ones,",
+               model.prior().tau().low(), model.prior().tau().high(), model.tau_convention());
   WarnIfLeaking(model.geometry());
 }
 
 void Predict(Invocation& invocation, const Options& options) {
   // A mistake in the last file should not wait for the first to be done.
-  for (const std::string& name : options.files) {
-    v1::PredictRequest request;
-    AboutFile(name, [&] { DescribeSky(OpenMapFile(name)->info(), options.sky, request); });
-  }
+  for (const std::string& name : options.maps.files) Inspect(name, options.maps.sky);
   v1::GetModelRequest wanted;
   wanted.set_model(options.model);
   const v1::Model model = invocation.server().Call(&Server::Stub::GetModel, wanted).model();
   std::vector<Result> results;
-  for (const std::string& name : options.files) {
+  for (const std::string& name : options.maps.files) {
     AboutFile(name, [&] { PredictFile(invocation.server(), options, model, name, results); });
   }
   invocation.Print(ToJson(model, results), [&] { PrintForPeople(model, results); });
@@ -132,27 +117,16 @@ void Predict(Invocation& invocation, const Options& options) {
 }  // namespace
 
 void AddPredictCommand(CLI::App& app, Invocation& invocation) {
-  CLI::App* command = app.add_subcommand("predict", "Infer τ ± σ from maps in HDF5 or .npy files");
+  CLI::App* command = app.add_subcommand("predict", "Infer τ ± σ from maps in your files");
   command->footer(
       "Examples:\n"
       "  ksztau predict exported.h5 --model mine\n"
       "  ksztau predict map.npy run.h5:/patch --units uK --field-deg 16.29");
   const auto options = std::make_shared<Options>();
-  command->add_option("files", options->files, "FILE, or FILE:/DATASET to choose within HDF5")
-      ->type_name("")
-      ->required();
+  AddMapArguments(command, &options->maps);
   AddOption(command, "--model", "NAME[:VERSION]",
-            "Needed if the server has models of several names",
+            "Needed if the server has models of several names, and no alias \"default\"",
             [=](const std::string& text) { options->model = text; });
-  AddOption(command, "--units", "uK|K|dT/T", "For files that do not say",
-            [=](const std::string& text) {
-              options->sky.units = ParseUnits(text);
-              if (!options->sky.units) Reject("--units takes uK, K or dT/T, not {:?}", text);
-            });
-  AddOption(command, "--field-deg", "DEG", "The width of a map, for files that do not say",
-            [=](const std::string& text) {
-              options->sky.field_deg = ParseNumber<double>("--field-deg", text);
-            });
   command->add_flag("--force", options->force, "Give τ even for maps unlike the training maps");
   command->callback([options, &invocation] { Predict(invocation, *options); });
 }

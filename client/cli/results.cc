@@ -19,20 +19,6 @@ std::string WithError(double value, double error, int digits, const char* unit =
   return Fixed(true, value, digits) + (error > 0 ? " ± " + Fixed(true, error, digits) : "") + unit;
 }
 
-void PrintDataset(const v1::Dataset& dataset) {
-  fmt::println("Dataset {}: {} map{} of {}² pixels and {:.2f}°, τ from {:.4f} to {:.4f}, seed {}",
-               dataset.name(), dataset.count(), dataset.count() == 1 ? "" : "s", dataset.side(),
-               dataset.field_deg(), dataset.tau().low(), dataset.tau().high(),
-               dataset.simulation().seed());
-}
-
-void PrintModel(const v1::Model& model) {
-  fmt::println("Model {}: {} trained on {} maps, RMSE {:.5f} on {} validation maps",
-               PinnedName(model), model.training().recipe(), model.training_maps(),
-               model.validation_rmse(), model.validation_maps());
-  WarnIfLeaking(model.geometry());
-}
-
 void PrintSweep(const v1::Sweep& sweep) {
   const bool online = sweep.trials(0).has_log_evidence();
   std::vector<Row> rows = {{"trial", "state", "epochs", "best", "validation loss"}};
@@ -93,7 +79,9 @@ void PrintEvaluation(const v1::Evaluation& found) {
   if (found.has_job_id())
     fmt::println("For each map's τ and σ: ksztau job predictions {}", found.job_id());
   WarnIfLeaking(found.model_geometry());
-  if (found.model_geometry() != found.dataset_geometry()) {
+  if (found.model_geometry() != found.dataset_geometry() &&
+      found.model_geometry() != v1::GEOMETRY_UNSPECIFIED &&
+      found.dataset_geometry() != v1::GEOMETRY_UNSPECIFIED) {
     fmt::println(
         "These maps are in another geometry than the model's, so it does not apply to them.");
   }
@@ -104,6 +92,21 @@ void PrintEvaluation(const v1::Evaluation& found) {
 }
 
 }  // namespace
+
+void PrintDataset(const v1::Dataset& dataset) {
+  fmt::println(
+      "Dataset {}: {} map{} of {}² pixels and {:.2f}°, τ from {:.4f} to {:.4f}, {}", dataset.name(),
+      dataset.count(), dataset.count() == 1 ? "" : "s", dataset.side(), dataset.field_deg(),
+      dataset.tau().low(), dataset.tau().high(),
+      dataset.has_imported() ? "imported" : fmt::format("seed {}", dataset.simulation().seed()));
+}
+
+void PrintModel(const v1::Model& model) {
+  fmt::println("Model {}: {} trained on {} maps, RMSE {:.5f} on {} validation maps",
+               PinnedName(model), model.training().recipe(), model.training_maps(),
+               model.validation_rmse(), model.validation_maps());
+  WarnIfLeaking(model.geometry());
+}
 
 void PrintResult(const v1::JobResult& result) {
   if (result.has_dataset()) PrintDataset(result.dataset());

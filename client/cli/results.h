@@ -7,6 +7,8 @@
 namespace ksztau::client {
 
 void PrintResult(const v1::JobResult& result);
+void PrintDataset(const v1::Dataset& dataset);
+void PrintModel(const v1::Model& model);
 
 void PrintCurve(const google::protobuf::RepeatedPtrField<v1::Epoch>& curve);
 

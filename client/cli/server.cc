@@ -32,7 +32,7 @@ Server::Server(const std::string& connection_file)
       connection_(Load(file_)) {
   SilenceGrpcLog();
   grpc::ChannelArguments arguments;
-  arguments.SetSslTargetNameOverride(kCertificateName);
+  arguments.SetSslTargetNameOverride(connection_.server_name);
   arguments.SetMaxReceiveMessageSize(kMaxMessageBytes);
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMs);
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);

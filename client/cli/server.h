@@ -31,6 +31,20 @@ class Server {
     return response;
   }
 
+  template <typename Request, typename Response>
+  Response AllPages(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*)) {
+    constexpr int kPageSize = 100;
+    Request request;
+    request.set_page_size(kPageSize);
+    Response all;
+    do {
+      const Response page = Call(method, request);
+      all.MergeFrom(page);
+      request.set_page_token(page.next_page_token());
+    } while (!request.page_token().empty());
+    return all;
+  }
+
   template <typename Request, typename Response, typename Receive>
   void Stream(std::unique_ptr<grpc::ClientReader<Response>> (Stub::*method)(grpc::ClientContext*,
                                                                             const Request&),
@@ -51,7 +65,13 @@ class Server {
     Authorise(context);
     Response response;
     const auto writer = std::invoke(method, *stub_, &context, &response);
-    for (Request request; next(request) && writer->Write(request);) request.Clear();
+    try {
+      for (Request request; next(request) && writer->Write(request);) request.Clear();
+    } catch (...) {
+      context.TryCancel();
+      writer->Finish();
+      throw;
+    }
     writer->WritesDone();
     Check(writer->Finish());
     return response;

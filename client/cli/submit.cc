@@ -4,7 +4,9 @@
 
 #include <memory>
 
+#include "client/cli/arguments.h"
 #include "client/cli/follow.h"
+#include "client/cli/options.h"
 #include "client/cli/send_weights.h"
 #include "proto/conventions.h"
 
@@ -71,6 +73,15 @@ v1::JobSpec* SubmitsJob(CLI::App* command, Invocation& invocation) {
       ->add_flag_callback(
           "--dry-run", [submission] { submission->request.set_dry_run(true); },
           "Only check the request, and estimate its memory and disk")
+      ->group("Job");
+  AddOption(command, "--priority", "P", "From -100 to 100; jobs with a higher one go first",
+            [submission](Text text) {
+              submission->request.set_priority(ParseNumber<int>("--priority", text));
+            })
+      ->group("Job");
+  AddOption(command, "--request-id", "TEXT",
+            "The same command with the same id makes no second job",
+            [submission](Text text) { submission->request.set_request_id(text); })
       ->group("Job");
   command->callback([submission, &invocation] { Submit(invocation, *submission); });
   return submission->request.mutable_spec();

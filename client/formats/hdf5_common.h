@@ -8,6 +8,8 @@ namespace ksztau::client {
 // Names in an exported dataset. The first two are also those of the paper's authors.
 inline constexpr const char* kMapsName = "/ksz_maps";
 inline constexpr const char* kTauName = "/tau_values";
+inline constexpr const char* kSeedName = "/seed";
+inline constexpr const char* kProvenanceName = "dataset";
 inline constexpr const char* kUnitsName = "units";
 inline constexpr const char* kFieldName = "field_deg";
 inline constexpr const char* kFractionUnits = "dT/T";

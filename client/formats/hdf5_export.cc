@@ -17,6 +17,7 @@ struct Hdf5Export::File {
   HighFive::File hdf5;
   size_t count;
   size_t side;
+  bool simulated;
 
   // Writes rows of an array that has `count` of them, and makes it at its first use.
   template <typename T>
@@ -39,11 +40,12 @@ Hdf5Export::Hdf5Export(const std::string& path, const v1::Dataset& dataset,
                        const std::string& provenance)
     : file_(new File{.hdf5 = OpenHdf5(path, HighFive::File::Truncate),
                      .count = static_cast<size_t>(dataset.count()),
-                     .side = static_cast<size_t>(dataset.side())}) {
+                     .side = static_cast<size_t>(dataset.side()),
+                     .simulated = dataset.has_simulation()}) {
   HighFive::File& hdf5 = file_->hdf5;
   hdf5.createAttribute("format_version", kExportVersion);
   hdf5.createAttribute("tau_convention", dataset.tau_convention());
-  hdf5.createAttribute("dataset", provenance);
+  hdf5.createAttribute(kProvenanceName, provenance);
   HighFive::DataSet maps = hdf5.createDataSet<float>(
       kMapsName, HighFive::DataSpace(file_->count, file_->side, file_->side));
   maps.createAttribute(kUnitsName, std::string(kFractionUnits));
@@ -62,13 +64,15 @@ void Hdf5Export::Append(const v1::ReadDatasetResponse& batch) {
     file_->WriteRows(name, written_, rows, {}, values);
   };
   scalars(kTauName, &Map::tau);
-  scalars("seed", &Map::seed);
-  scalars("zbar", &Map::zbar);
-  scalars("alpha", &Map::alpha);
-  scalars("k0", &Map::k0);
-  scalars("b0", &Map::b0);
-  scalars("zre_std", &Map::zre_std);
-  scalars("density_std", &Map::density_std);
+  scalars(kSeedName, &Map::seed);
+  if (file_->simulated) {
+    scalars("zbar", &Map::zbar);
+    scalars("alpha", &Map::alpha);
+    scalars("k0", &Map::k0);
+    scalars("b0", &Map::b0);
+    scalars("zre_std", &Map::zre_std);
+    scalars("density_std", &Map::density_std);
+  }
 
   std::vector<float> pixels;
   std::vector<float> by_volume;
@@ -85,10 +89,12 @@ void Hdf5Export::Append(const v1::ReadDatasetResponse& batch) {
   }
   const std::vector<double> redshifts(batch.history_redshifts().begin(),
                                       batch.history_redshifts().end());
-  if (written_ == 0) file_->hdf5.createDataSet("redshift", redshifts);
   file_->WriteRows(kMapsName, written_, rows, {file_->side, file_->side}, pixels);
-  file_->WriteRows("ionized_by_volume", written_, rows, {redshifts.size()}, by_volume);
-  file_->WriteRows("ionized_by_mass", written_, rows, {redshifts.size()}, by_mass);
+  if (file_->simulated) {
+    if (written_ == 0) file_->hdf5.createDataSet("redshift", redshifts);
+    file_->WriteRows("ionized_by_volume", written_, rows, {redshifts.size()}, by_volume);
+    file_->WriteRows("ionized_by_mass", written_, rows, {redshifts.size()}, by_mass);
+  }
   const std::vector<double> edges(batch.band_edges().begin(), batch.band_edges().end());
   if (!edges.empty()) {
     if (written_ == 0) file_->hdf5.createDataSet("band_edges", edges);

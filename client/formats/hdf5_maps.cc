@@ -1,7 +1,10 @@
 #include "client/formats/hdf5_maps.h"
 
+#include <absl/strings/ascii.h>
 #include <fmt/ranges.h>
 
+#include <filesystem>
+#include <nlohmann/json.hpp>
 #include <numbers>
 #include <ranges>
 
@@ -12,17 +15,12 @@ namespace ksztau::client {
 namespace {
 
 constexpr const char* kRunMapName = "/data/ksz_map";
+constexpr const char* kRunTauFile = "pk_arrays.hdf5";
+constexpr const char* kRunTauName = "/header/tau";
 constexpr const char* kRunFieldName = "/header/theta_max_ksz";  // In radians.
 
 bool IsFloat(const HighFive::DataSet& dataset) {
   return dataset.getDataType().getClass() == HighFive::DataTypeClass::Float;
-}
-
-bool CouldBeMaps(const HighFive::DataSet& dataset) {
-  constexpr size_t kMinSide = 16;
-  const std::vector<size_t> shape = dataset.getDimensions();
-  return IsFloat(dataset) && (shape.size() == 2 || shape.size() == 3) && shape.back() >= kMinSide &&
-         shape[shape.size() - 2] >= kMinSide;
 }
 
 // H5Ovisit follows no soft or external link, and survives cycles.
@@ -45,14 +43,11 @@ std::string FindMaps(const HighFive::File& file) {
     if (file.exist(known)) return known;
   }
   std::vector<std::string> names = DatasetNames(file);
-  std::erase_if(names,
-                [&](const std::string& name) { return !CouldBeMaps(file.getDataSet(name)); });
-  if (names.empty()) Reject("it holds no floating-point dataset of shape (H, W) or (N, H, W)");
-  if (names.size() > 1) {
-    Reject("it holds several maps, such as {:?} and {:?}; choose one as FILE:{}", names[0],
-           names[1], names[0]);
-  }
-  return names.front();
+  std::erase_if(names, [&](const std::string& name) {
+    const HighFive::DataSet dataset = file.getDataSet(name);
+    return !IsFloat(dataset) || !CouldBeMaps(dataset.getDimensions());
+  });
+  return OnlyCandidate(names, "floating-point dataset");
 }
 
 // HDF5 reads what is missing as zeros, and would fetch data from files that the user did not name.
@@ -85,6 +80,25 @@ std::optional<Value> Attribute(const HighFive::DataSet& dataset, const char* nam
   return attribute.read<Value>();
 }
 
+// An export describes its dataset. Another program's attribute of that name means nothing.
+void ReadProvenance(const HighFive::Attribute& attribute, MapInfo& info) {
+  if (attribute.getDataType().getClass() != HighFive::DataTypeClass::String ||
+      attribute.getSpace().getElementCount() != 1)
+    return;
+  const auto dataset = nlohmann::json::parse(attribute.read<std::string>(), nullptr, false);
+  for (const char* origin : {"simulation", "imported"}) {
+    const auto choice = [&](const char* key) {
+      const bool stated = dataset.contains(origin) && dataset[origin].contains(key) &&
+                          dataset[origin][key].is_string();
+      return stated ? absl::AsciiStrToUpper(
+                          fmt::format("{}_{}", key, dataset[origin][key].get<std::string>()))
+                    : "";
+    };
+    std::ignore = v1::TauConvention_Parse(choice("tau_convention"), &info.tau_convention);
+    std::ignore = v1::Geometry_Parse(choice("geometry"), &info.geometry);
+  }
+}
+
 class Hdf5Maps : public MapFile {
  public:
   Hdf5Maps(const HighFive::File& file, const std::string& name) : dataset_(OpenWhole(file, name)) {
@@ -93,16 +107,15 @@ class Hdf5Maps : public MapFile {
     info_.units = Attribute<std::string>(dataset_, kUnitsName);
     info_.field_deg = Attribute<double>(dataset_, kFieldName);
     info_.authors_layout = name == kMapsName;
-    if (info_.authors_layout && file.exist(kTauName)) {
-      const HighFive::DataSet tau = OpenWhole(file, kTauName);
-      if (std::cmp_not_equal(tau.getElementCount(), info_.count)) {
-        Reject("it has {} maps but {} values in {}", info_.count, tau.getElementCount(), kTauName);
-      }
-      info_.true_tau.resize(info_.count);
-      tau.read_raw(info_.true_tau.data());
+    if (info_.authors_layout) {
+      info_.true_tau = ForEachMap<double>(file, kTauName);
+      info_.seeds = ForEachMap<uint64_t>(file, kSeedName);
+      if (file.hasAttribute(kProvenanceName))
+        ReadProvenance(file.getAttribute(kProvenanceName), info_);
     }
     if (name == kRunMapName && file.exist(kRunFieldName)) {
       if (!info_.units) info_.units = kFractionUnits;
+      info_.tau_file = std::filesystem::path(file.getName()).replace_filename(kRunTauFile);
       info_.field_deg = OpenWhole(file, kRunFieldName).read<double>() * 180 / std::numbers::pi;
     }
   }
@@ -126,6 +139,20 @@ class Hdf5Maps : public MapFile {
   }
 
  private:
+  template <typename Value>
+  std::vector<Value> ForEachMap(const HighFive::File& file, const char* name) const {
+    if (!file.exist(name)) return {};
+    const HighFive::DataSet dataset = OpenWhole(file, name);
+    if (std::cmp_not_equal(dataset.getElementCount(), info_.count)) {
+      // One seed for the whole file says nothing of boxes.
+      if (std::is_integral_v<Value>) return {};
+      Reject("it has {} maps but {} values in {}", info_.count, dataset.getElementCount(), name);
+    }
+    std::vector<Value> values(info_.count);
+    dataset.read_raw(values.data());
+    return values;
+  }
+
   HighFive::DataSet dataset_;
 };
 
@@ -137,9 +164,17 @@ std::unique_ptr<MapFile> OpenHdf5Maps(const std::string& path, const std::string
     return std::make_unique<Hdf5Maps>(file, dataset.empty() ? FindMaps(file) : dataset);
   } catch (const HighFive::Exception& error) {
     if (H5Fis_accessible(path.c_str(), H5P_DEFAULT) == 0) {
-      Reject("it is neither an HDF5 nor a .npy file");
+      Reject("it is not an HDF5, FITS, .npy or .npz file");
     }
     Reject("HDF5 cannot read it: {}", error.what());
+  }
+}
+
+double ReadRunTau(const std::string& path) {
+  try {
+    return OpenWhole(OpenHdf5(path, HighFive::File::ReadOnly), kRunTauName).read<double>();
+  } catch (const std::exception&) {
+    Reject("cannot read one number from {} in {}; pass τ with --labels", kRunTauName, path);
   }
 }
 

@@ -8,4 +8,7 @@ namespace ksztau::client {
 // that could be a map.
 std::unique_ptr<MapFile> OpenHdf5Maps(const std::string& path, const std::string& dataset);
 
+// From a MapInfo's tau_file.
+double ReadRunTau(const std::string& path);
+
 }  // namespace ksztau::client

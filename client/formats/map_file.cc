@@ -7,14 +7,15 @@
 #include <fstream>
 
 #include "client/error.h"
+#include "client/formats/fits_maps.h"
 #include "client/formats/hdf5_maps.h"
 #include "client/formats/npy_maps.h"
+#include "client/formats/npz_maps.h"
 #include "proto/connection.h"
 
 namespace ksztau::client {
 
 void MapInfo::SetShape(std::span<const uint64_t> shape) {
-  constexpr uint64_t kMaxMaps = 1'000'000;
   if (shape.size() != 2 && shape.size() != 3) {
     Reject("its shape is ({}), but a map is (H, W) and a stack of maps (N, H, W)",
            fmt::join(shape, ", "));
@@ -28,10 +29,26 @@ void MapInfo::SetShape(std::span<const uint64_t> shape) {
   if (rows > kMaxMapSide || columns > kMaxMapSide) {
     Reject("its maps are {} × {} pixels, and the limit is {} a side", rows, columns, kMaxMapSide);
   }
-  if (maps > kMaxMaps) Reject("it holds {} maps, and the limit is {}", maps, kMaxMaps);
+  if (std::cmp_greater(maps, kMaxMaps))
+    Reject("it holds {} maps, and the limit is {}", maps, kMaxMaps);
   count = static_cast<int64_t>(maps);
   height = static_cast<int>(rows);
   width = static_cast<int>(columns);
+}
+
+bool CouldBeMaps(std::span<const uint64_t> shape) {
+  constexpr uint64_t kMinSide = 16;
+  return (shape.size() == 2 || shape.size() == 3) && shape.back() >= kMinSide &&
+         shape[shape.size() - 2] >= kMinSide;
+}
+
+std::string OnlyCandidate(const std::vector<std::string>& parts, std::string_view kind) {
+  if (parts.empty()) Reject("it holds no {} of shape (H, W) or (N, H, W)", kind);
+  if (parts.size() > 1) {
+    Reject("it holds several maps, such as {:?} and {:?}; choose one as FILE:{}", parts[0],
+           parts[1], parts[0]);
+  }
+  return parts.front();
 }
 
 std::unique_ptr<MapFile> OpenMapFile(const std::string& name) {
@@ -50,10 +67,8 @@ std::unique_ptr<MapFile> OpenMapFile(const std::string& name) {
 
   std::string start(kNpyMagic.size(), '\0');
   file.read(start.data(), std::ssize(start));
-  if (start.starts_with("PK") || start == "SIMPLE") {
-    Reject("{} files are not supported; save the maps as .npy or HDF5",
-           start == "SIMPLE" ? "FITS" : ".npz");
-  }
+  if (start.starts_with("PK")) return OpenNpzMaps(path, dataset);
+  if (start == "SIMPLE" || start.starts_with("\x1f\x8b")) return OpenFitsMaps(path, dataset);
   if (start != kNpyMagic) return OpenHdf5Maps(path, dataset);
   if (!dataset.empty()) Reject("a .npy file has no dataset {}", dataset);
   return OpenNpyMaps(path);

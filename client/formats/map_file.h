@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "ksztau/v1/dataset.pb.h"
+
 namespace ksztau::client {
 
 // What a file says of its maps. Nothing here is a guess.
@@ -16,7 +18,15 @@ struct MapInfo {
   int width = 0;
   std::optional<std::string> units;  // As the file spells them.
   std::optional<double> field_deg;
-  std::vector<double> true_tau;  // One for each map, or none.
+  // One for each map, or none.
+  std::vector<double> true_tau;
+  std::vector<uint64_t> seeds;
+  v1::TauConvention tau_convention = v1::TAU_CONVENTION_UNSPECIFIED;
+  v1::Geometry geometry = v1::GEOMETRY_UNSPECIFIED;
+  // For a ksz_2lpt run, the file that would hold its τ.
+  std::string tau_file;
+  // What the user should know of how the file is read.
+  std::string remark;
   // Laid out as the paper's authors store their maps, which they do without units or field.
   bool authors_layout = false;
 
@@ -41,7 +51,12 @@ class MapFile {
   MapInfo info_;
 };
 
-// `name` is a path, or PATH:/DATASET for HDF5. The contents decide the format, not the name.
+bool CouldBeMaps(std::span<const uint64_t> shape);
+// Of the parts of a file that could be maps, each written as /PART. `kind` says what they would be.
+std::string OnlyCandidate(const std::vector<std::string>& parts, std::string_view kind);
+
+// `name` is a path, or PATH:/PART to choose within a file. The contents decide the format, not the
+// name.
 std::unique_ptr<MapFile> OpenMapFile(const std::string& name);
 
 }  // namespace ksztau::client

@@ -29,6 +29,10 @@ std::string_view HeaderValue(std::string_view header, std::string_view key,
   return header.substr(open, close - open);
 }
 
+void RequireLength(size_t needed, size_t found) {
+  if (needed > found) Reject("it is cut short by {} bytes or more", needed - found);
+}
+
 class NpyMaps : public MapFile {
  public:
   explicit NpyMaps(const std::string& path) {
@@ -40,57 +44,31 @@ class NpyMaps : public MapFile {
     mapping_.reset(memory, [size](void* mapped) { munmap(mapped, size); });
     data_ = {static_cast<const char*>(memory), size};
 
-    const int version = static_cast<unsigned char>(Take(kNpyMagic.size() + 2)[kNpyMagic.size()]);
-    const std::string_view length_bytes = Take(version == 1 ? 2 : 4);
-    uint32_t length = 0;
-    std::memcpy(&length, length_bytes.data(), length_bytes.size());
-    ParseHeader(Take(length));
-    data_ = Take(element_bytes_ * info_.count * info_.height * info_.width);
+    header_ = NpyHeader::Parse(data_);
+    RequireLength(header_.Describe(info_), size);
+    data_.remove_prefix(header_.bytes);
   }
 
   std::vector<float> Read(int64_t first, int64_t count) override {
-    return element_bytes_ == sizeof(float) ? ReadAs<float>(first, count)
-                                           : ReadAs<double>(first, count);
+    return header_.type.ends_with('4') ? ReadAs<float>(first, count) : ReadAs<double>(first, count);
   }
 
  private:
-  std::string_view Take(size_t bytes) {
-    if (bytes > data_.size()) Reject("it is cut short by {} bytes or more", bytes - data_.size());
-    const std::string_view taken = data_.substr(0, bytes);
-    data_.remove_prefix(bytes);
-    return taken;
-  }
-
-  void ParseHeader(std::string_view header) {
-    const std::string_view type = HeaderValue(header, "descr", "'\"[", "'\"]").substr(1);
-    if (type != "<f4" && type != "<f8" && type != ">f4" && type != ">f8") {
-      Reject("its values have type {:?}, but maps must be float32 or float64", type.substr(0, 20));
-    }
-    big_endian_ = type[0] == '>';
-    element_bytes_ = type[2] - '0';
-    fortran_order_ = HeaderValue(header, "fortran_order", "TF", "e") == "Tru";
-    std::vector<uint64_t> shape;
-    for (const std::string_view length : absl::StrSplit(
-             HeaderValue(header, "shape", "(", ")").substr(1), ',', absl::SkipWhitespace())) {
-      if (!absl::SimpleAtoi(length, &shape.emplace_back())) Reject("its .npy header is damaged");
-    }
-    info_.SetShape(shape);
-  }
-
   template <typename Number>
   std::vector<float> ReadAs(int64_t first, int64_t count) const {
     const int64_t height = info_.height;
     const int64_t width = info_.width;
+    const bool big_endian = header_.type.starts_with('>');
     std::vector<float> pixels(count * height * width);
     auto pixel = pixels.begin();
     for (int64_t map = first; map < first + count; ++map) {
       for (int64_t y = 0; y < height; ++y) {
         for (int64_t x = 0; x < width; ++x) {
-          const int64_t index = fortran_order_ ? (x * height + y) * info_.count + map
-                                               : (map * height + y) * width + x;
+          const int64_t index = header_.fortran_order ? (x * height + y) * info_.count + map
+                                                      : (map * height + y) * width + x;
           std::array<char, sizeof(Number)> bytes{};
           std::memcpy(bytes.data(), &data_[index * sizeof(Number)], sizeof(Number));
-          if (big_endian_) std::ranges::reverse(bytes);
+          if (big_endian) std::ranges::reverse(bytes);
           *pixel++ = static_cast<float>(std::bit_cast<Number>(bytes));
         }
       }
@@ -100,12 +78,42 @@ class NpyMaps : public MapFile {
 
   std::shared_ptr<void> mapping_;
   std::string_view data_;
-  size_t element_bytes_ = 0;
-  bool big_endian_ = false;
-  bool fortran_order_ = false;
+  NpyHeader header_;
 };
 
 }  // namespace
+
+NpyHeader NpyHeader::Parse(std::string_view start) {
+  // The magic, two bytes of version, then the length of the text.
+  const size_t length_at = kNpyMagic.size() + 2;
+  RequireLength(length_at + 4, start.size());
+  const size_t length_bytes = start[kNpyMagic.size()] == 1 ? 2 : 4;
+  uint32_t length = 0;
+  std::memcpy(&length, &start[length_at], length_bytes);
+  NpyHeader header;
+  header.bytes = length_at + length_bytes + length;
+  if (!start.starts_with(kNpyMagic) || header.bytes > kMaxNpyHeaderBytes)
+    Reject("its .npy header is damaged");
+  RequireLength(header.bytes, start.size());
+  const std::string_view text = start.substr(length_at + length_bytes, length);
+  header.type = HeaderValue(text, "descr", "'\"[", "'\"]").substr(1, 20);
+  header.fortran_order = HeaderValue(text, "fortran_order", "TF", "e") == "Tru";
+  for (const std::string_view side : absl::StrSplit(HeaderValue(text, "shape", "(", ")").substr(1),
+                                                    ',', absl::SkipWhitespace())) {
+    if (!absl::SimpleAtoi(side, &header.shape.emplace_back())) Reject("its .npy header is damaged");
+  }
+  return header;
+}
+
+bool NpyHeader::IsFloat() const {
+  return type == "<f4" || type == "<f8" || type == ">f4" || type == ">f8";
+}
+
+size_t NpyHeader::Describe(MapInfo& info) const {
+  if (!IsFloat()) Reject("its values have type {:?}, but maps must be float32 or float64", type);
+  info.SetShape(shape);
+  return bytes + (type[2] - '0') * info.count * info.height * info.width;
+}
 
 std::unique_ptr<MapFile> OpenNpyMaps(const std::string& path) {
   return std::make_unique<NpyMaps>(path);

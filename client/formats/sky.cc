@@ -26,7 +26,7 @@ std::optional<v1::Units> ParseUnits(std::string_view text) {
   return std::nullopt;
 }
 
-void DescribeSky(const MapInfo& file, const Sky& flags, v1::PredictRequest& request) {
+KnownSky DescribeSky(const MapInfo& file, const Sky& flags) {
   const std::optional<v1::Units> stated = file.units ? ParseUnits(*file.units) : std::nullopt;
   if (file.units && stated && flags.units && stated != flags.units) {
     Reject("its units are {:?}, which --units contradicts", *file.units);
@@ -52,10 +52,7 @@ void DescribeSky(const MapInfo& file, const Sky& flags, v1::PredictRequest& requ
                ? " (the paper's authors' maps are in dT/T, and 16.29° across, not 20°)"
                : "");
   }
-  request.set_height(file.height);
-  request.set_width(file.width);
-  request.set_units(*sky.units);
-  request.set_field_deg(*sky.field_deg);
+  return {.units = *sky.units, .field_deg = *sky.field_deg};
 }
 
 }  // namespace ksztau::client

@@ -97,6 +97,19 @@ class Table {
     return rows;
   }
 
+  // One column of those rows, as it is written.
+  std::vector<std::string> Texts(size_t first, char separator, size_t column) const {
+    std::vector<std::string> texts;
+    for (size_t i = first; i < size(); ++i) {
+      const std::vector<std::string> fields = SplitFields(line(i), separator);
+      if (fields.empty() || IsComment(line(i))) continue;
+      if (column >= fields.size() || fields[column].empty())
+        Reject("{}: line {} has nothing in column {}", path_, i + 1, column + 1);
+      texts.push_back(fields[column]);
+    }
+    return texts;
+  }
+
  private:
   std::string path_;
   std::vector<std::string> lines_;
@@ -104,6 +117,51 @@ class Table {
 
 // In this order, because a line that is split by one may hold the later ones.
 constexpr std::string_view kSeparators = ";\t, ";
+
+// The last line above the numbers that has all of some headings. A title may have them too.
+struct Heading {
+  size_t line;
+  char separator;
+  std::vector<std::string> names;
+
+  static std::optional<Heading> Find(const Table& table, const std::vector<std::string>& wanted) {
+    std::optional<Heading> last;
+    for (size_t i = 0; i < table.size(); ++i) {
+      const std::string plain =
+          absl::StrReplaceAll(absl::AsciiStrToLower(table.line(i)), {{"#", ""},
+                                                                     {"_", ""},
+                                                                     {"τ", "tau"},
+                                                                     {"tau_values", "tau"},
+                                                                     {"true_tau", "tau"},
+                                                                     {"filename", "file"},
+                                                                     {"file_name", "file"}});
+      for (const char separator : kSeparators) {
+        Heading heading{.line = i, .separator = separator, .names = SplitFields(plain, separator)};
+        if (std::ranges::all_of(wanted, [&](const auto& name) { return heading.Has(name); })) {
+          last = heading;
+          break;
+        }
+      }
+      if (!last || last->line == i || IsComment(table.line(i))) continue;
+      const std::vector<std::string> fields = SplitFields(table.line(i), last->separator);
+      if (std::ranges::none_of(fields, [](const auto& f) { return Number(f).has_value(); }))
+        continue;
+      // A comment that is wider than a lone column is a sentence.
+      if (IsComment(table.line(last->line)) && fields.size() == 1 && last->names.size() > 1)
+        return std::nullopt;
+      break;
+    }
+    return last;
+  }
+
+  bool Has(const std::string& name) const { return std::ranges::count(names, name) > 0; }
+
+  size_t Column(const std::string& path, const std::string& name) const {
+    if (std::ranges::count(names, name) > 1)
+      Reject("{}: line {} has several columns {}", path, line + 1, name);
+    return std::ranges::find(names, name) - names.begin();
+  }
+};
 
 }  // namespace
 
@@ -126,27 +184,52 @@ NumberRows ReadPlainTable(const std::string& path, size_t columns) {
 NumberRows ReadNamedColumns(const std::string& path, const std::vector<std::string>& names,
                             const std::vector<std::string>& unsupported) {
   const Table table(path);
-  for (size_t i = 0; i < table.size(); ++i) {
-    const std::string plain =
-        absl::StrReplaceAll(absl::AsciiStrToLower(table.line(i)), {{"#", ""}, {"_", ""}});
-    for (const char separator : kSeparators) {
-      const std::vector<std::string> headings = SplitFields(plain, separator);
-      const auto times = [&](const std::string& name) {
-        return std::ranges::count(headings, name);
-      };
-      if (!std::ranges::all_of(names, times)) continue;
-      for (const std::string& name : unsupported) {
-        if (times(name) > 0) Reject("{}: a column {} is not supported; remove it", path, name);
-      }
-      std::vector<size_t> columns;
-      for (const std::string& name : names) {
-        if (times(name) > 1) Reject("{}: line {} has several columns {}", path, i + 1, name);
-        columns.push_back(std::ranges::find(headings, name) - headings.begin());
-      }
-      return table.Rows(i + 1, separator, headings.size(), columns);
-    }
+  const std::optional<Heading> heading = Heading::Find(table, names);
+  if (!heading) Reject("{}: no line has the headings {}", path, fmt::join(names, ", "));
+  for (const std::string& name : unsupported) {
+    if (heading->Has(name)) Reject("{}: a column {} is not supported; remove it", path, name);
   }
-  Reject("{}: no line has the headings {}", path, fmt::join(names, ", "));
+  std::vector<size_t> columns;
+  columns.reserve(names.size());
+  for (const std::string& name : names) columns.push_back(heading->Column(path, name));
+  return table.Rows(heading->line + 1, heading->separator, heading->names.size(), columns);
+}
+
+LabelTable ReadLabelTable(const std::string& path) {
+  const Table table(path);
+  LabelTable labels;
+  const std::optional<Heading> found = Heading::Find(table, {"tau"});
+  if (!found) {
+    try {
+      for (const std::vector<double>& row : ReadPlainTable(path, 1)) labels.tau.push_back(row[0]);
+    } catch (const Error& error) {
+      Reject("{}; give one τ to a line, or head its column tau", error.what());
+    }
+    return labels;
+  }
+  const Heading& heading = *found;
+  for (const std::vector<double>& row :
+       table.Rows(heading.line + 1, heading.separator, heading.names.size(),
+                  {heading.Column(path, "tau")})) {
+    labels.tau.push_back(row[0]);
+  }
+  const auto texts = [&](const std::string& name) {
+    return heading.Has(name)
+               ? table.Texts(heading.line + 1, heading.separator, heading.Column(path, name))
+               : std::vector<std::string>();
+  };
+  const auto whole_numbers = [&](const std::string& name) {
+    std::vector<uint64_t> numbers;
+    for (const std::string& text : texts(name)) {
+      if (!absl::SimpleAtoi(absl::StripSuffix(text, ".0"), &numbers.emplace_back()))
+        Reject("{}: the {} {:?} is not a whole number", path, name, text);
+    }
+    return numbers;
+  };
+  labels.files = texts("file");
+  labels.indices = whole_numbers("index");
+  labels.seeds = whole_numbers("seed");
+  return labels;
 }
 
 }  // namespace ksztau::client

@@ -4,6 +4,7 @@
 // spaces, with titles, # comments, blank lines, quotes or decimal commas. Errors are thrown as
 // Error, with the file's name and the line.
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -19,5 +20,16 @@ NumberRows ReadPlainTable(const std::string& path, size_t columns);
 // count.
 NumberRows ReadNamedColumns(const std::string& path, const std::vector<std::string>& names,
                             const std::vector<std::string>& unsupported);
+
+// Columns of equal length. All but the first may be empty.
+struct LabelTable {
+  std::vector<double> tau;
+  std::vector<std::string> files;
+  std::vector<uint64_t> indices;
+  std::vector<uint64_t> seeds;
+};
+
+// From the columns tau, file, index and seed, or from a plain list of τ.
+LabelTable ReadLabelTable(const std::string& path);
 
 }  // namespace ksztau::client

@@ -67,7 +67,7 @@ class Remote {
     Set(CURLOPT_FOLLOWLOCATION, 1L);
     Set(CURLOPT_FAILONERROR, 1L);
     Set(CURLOPT_ERRORBUFFER, detail_.data());
-    Set(CURLOPT_MAXFILESIZE_LARGE, curl_off_t{kMaxWeightsBytes});
+    Set(CURLOPT_MAXFILESIZE_LARGE, curl_off_t{kMaxUploadBytes});
     int64_t patience_s = 0;
     if (!absl::SimpleAtoi(Variable("HF_HUB_DOWNLOAD_TIMEOUT"), &patience_s)) patience_s = 30;
     Set(CURLOPT_CONNECTTIMEOUT, patience_s);

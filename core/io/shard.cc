@@ -8,23 +8,21 @@
 namespace ksztau {
 namespace {
 
-constexpr FileFormat kShardFormat{.name = "shard", .version = 1};
+// Version 2 may lack all that a simulation records beyond the pixels, seed and τ.
+constexpr FileFormat kShardFormat{.name = "shard", .version = 2};
 constexpr const char* kCodeVersionKey = "code_version";
 constexpr const char* kDeviceKey = "device";
 constexpr int64_t kHistorySamples = 301;
 constexpr int kHistoryThinning = 10;
 
-// Each number that a shard keeps for a map, under its name there.
+// Each further number that a shard keeps for a simulated map, under its name there.
 template <typename Map>
 auto Scalars(Map& map) {
   auto& reionization = map.spec.reionization;
-  return std::array{std::pair{"tau", &map.tau},
-                    std::pair{"density_std", &map.density_std},
-                    std::pair{"zre_std", &map.zre_std},
-                    std::pair{"zbar", &reionization.zbar},
-                    std::pair{"alpha", &reionization.alpha},
-                    std::pair{"k0", &reionization.k0_h_mpc},
-                    std::pair{"b0", &reionization.b0}};
+  return std::array{
+      std::pair{"density_std", &map.density_std}, std::pair{"zre_std", &map.zre_std},
+      std::pair{"zbar", &reionization.zbar},      std::pair{"alpha", &reionization.alpha},
+      std::pair{"k0", &reionization.k0_h_mpc},    std::pair{"b0", &reionization.b0}};
 }
 
 // 0, 0.1, … 30
@@ -43,12 +41,17 @@ ShardWriter::ShardWriter(int side, int64_t expected_maps) : side_(side) {
   by_mass_.reserve(expected_maps * kHistorySamples);
 }
 
-void ShardWriter::Add(const SimulatedMap& map) {
-  if (!(map.tau > 0) || !std::ranges::all_of(map.ksz, [](float v) { return std::isfinite(v); })) {
-    throw std::runtime_error("the simulation gave a map or a τ that is not finite and positive");
+void ShardWriter::Add(std::span<const float> ksz, double tau, uint64_t seed) {
+  if (!(tau > 0) || !std::ranges::all_of(ksz, [](float v) { return std::isfinite(v); })) {
+    throw std::runtime_error("a map is not finite, or its τ is not positive");
   }
-  ksz_.insert(ksz_.end(), map.ksz.begin(), map.ksz.end());
-  seeds_.push_back(static_cast<int64_t>(map.spec.seed));
+  ksz_.insert(ksz_.end(), ksz.begin(), ksz.end());
+  seeds_.push_back(static_cast<int64_t>(seed));
+  scalars_["tau"].push_back(tau);
+}
+
+void ShardWriter::Add(const SimulatedMap& map) {
+  Add(map.ksz, map.tau, map.spec.seed);
   for (const auto& [name, value] : Scalars(map)) scalars_[name].push_back(*value);
   for (int64_t i = 0; i < kHistorySamples; ++i) {
     by_volume_.push_back(static_cast<float>(map.history.by_volume.at(i * kHistoryThinning)));
@@ -60,10 +63,12 @@ void ShardWriter::Write(const std::filesystem::path& path, const Maker& maker) c
   const std::vector<double> redshifts = HistoryRedshifts();
   const int64_t count = std::ssize(seeds_);
   Arrays arrays = {{"ksz", ArrayView::Of(ksz_, {count, side_, side_})},
-                   {"redshift", ArrayView::Of(redshifts, {kHistorySamples})},
-                   {"seed", ArrayView::Of(seeds_, {count})},
-                   {"ionized_by_volume", ArrayView::Of(by_volume_, {count, kHistorySamples})},
-                   {"ionized_by_mass", ArrayView::Of(by_mass_, {count, kHistorySamples})}};
+                   {"seed", ArrayView::Of(seeds_, {count})}};
+  if (!by_volume_.empty()) {
+    arrays["redshift"] = ArrayView::Of(redshifts, {kHistorySamples});
+    arrays["ionized_by_volume"] = ArrayView::Of(by_volume_, {count, kHistorySamples});
+    arrays["ionized_by_mass"] = ArrayView::Of(by_mass_, {count, kHistorySamples});
+  }
   for (const auto& [name, values] : scalars_) arrays[name] = ArrayView::Of(values, {count});
   WriteSafetensors(path, kShardFormat, arrays,
                    {{kCodeVersionKey, maker.code_version}, {kDeviceKey, maker.device}});
@@ -91,22 +96,28 @@ MapSet::MapSet(std::span<const std::filesystem::path> shards) {
   for (const std::filesystem::path& path : shards) {
     const SafetensorsFile& file = files_.emplace_back(path, kShardFormat);
     const int64_t count = file.Array("ksz").shape.at(0);
+    const bool simulated = file.arrays().contains("redshift");
     if (side_ == 0) {
       side_ = static_cast<int>(file.Array("ksz").shape.at(1));
-      history_redshifts_ = file.Values<double>("redshift", file.Array("redshift").shape);
+      if (simulated)
+        history_redshifts_ = file.Values<double>("redshift", file.Array("redshift").shape);
     }
     const int64_t samples = std::ssize(history_redshifts_);
     const int64_t pixels = int64_t{side_} * side_;
     const auto ksz = file.Values<float>("ksz", {count, side_, side_});
     const auto seeds = file.Values<int64_t>("seed", {count});
-    const auto by_volume = file.Values<float>("ionized_by_volume", {count, samples});
-    const auto by_mass = file.Values<float>("ionized_by_mass", {count, samples});
+    const auto tau = file.Values<double>("tau", {count});
     for (int64_t i = 0; i < count; ++i) {
       StoredMap& map = maps_.emplace_back();
       map.ksz = ksz.subspan(i * pixels, pixels);
       map.spec.seed = seeds[i];
-      map.ionized_by_volume = by_volume.subspan(i * samples, samples);
-      map.ionized_by_mass = by_mass.subspan(i * samples, samples);
+      map.tau = tau[i];
+      if (!simulated) continue;
+      const auto history = [&](const char* name) {
+        return file.Values<float>(name, {count, samples}).subspan(i * samples, samples);
+      };
+      map.ionized_by_volume = history("ionized_by_volume");
+      map.ionized_by_mass = history("ionized_by_mass");
       for (const auto& [name, value] : Scalars(map)) *value = file.Values<double>(name, {count})[i];
     }
   }

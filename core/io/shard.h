@@ -10,7 +10,8 @@
 
 namespace ksztau {
 
-// One map of a shard. The spans point into the shard's file.
+// One map of a shard. The spans point into the shard's file. An imported map has only its pixels,
+// seed and τ.
 struct StoredMap {
   std::span<const float> ksz;  // ΔT/T, row by row.
   MapSpec spec;
@@ -34,6 +35,8 @@ class ShardWriter {
 
   // Throws on a value that is not finite, which must never be stored.
   void Add(const SimulatedMap& map);
+  // A map from elsewhere. A shard cannot hold both kinds.
+  void Add(std::span<const float> ksz, double tau, uint64_t seed);
   void Write(const std::filesystem::path& path, const Maker& maker) const;
 
   static int64_t BytesPerMap(int side);

@@ -46,13 +46,11 @@ void Attempt::ReadReports() {
   }
 }
 
-std::string Attempt::LogTail() const {
-  constexpr size_t kTailBytes = 400;
+std::string Attempt::LogTail(size_t bytes) const {
   const std::string log = ReadFile(scratch_.folder.Log());
   // Escaping also makes it valid UTF-8, as the API's strings must be.
-  return log.empty()
-             ? ""
-             : fmt::format("{:?}", log.substr(log.size() - std::min(log.size(), kTailBytes)));
+  return log.empty() ? ""
+                     : fmt::format("{:?}", log.substr(log.size() - std::min(log.size(), bytes)));
 }
 
 }  // namespace ksztau::server

@@ -23,8 +23,8 @@ class Attempt {
   const std::optional<std::string>& error() const { return error_; }
   std::vector<v1::Epoch> TakeEpochs() { return std::exchange(epochs_, {}); }
   std::filesystem::path Output() const { return scratch_.folder.Output(); }
-  // The end of what the worker printed, on one line.
-  std::string LogTail() const;
+  // The last so many bytes that the worker printed, quoted on one line. Empty if there are none.
+  std::string LogTail(size_t bytes) const;
 
  private:
   struct Scratch {

@@ -10,13 +10,17 @@
 namespace ksztau::server {
 namespace {
 
+bool IsOwn(const v1::Model& model, const v1::Dataset& dataset) {
+  return !model.imported() && dataset.name() == model.training().dataset();
+}
+
 class Evaluate : public JobKind {
  public:
   Evaluate(v1::Model model, v1::Dataset dataset, const DataFolder& folder)
       : model_(std::move(model)), dataset_(std::move(dataset)), folder_(&folder) {}
 
   Plan MakePlan() const override {
-    const bool own = dataset_.name() == model_.training().dataset();
+    const bool own = IsOwn(model_, dataset_);
     return {.tasks = {{.items = own ? model_.test_maps() : dataset_.count()}}, .unit = "maps"};
   }
 
@@ -66,13 +70,16 @@ class Evaluate : public JobKind {
 void Complete(v1::EvaluateSpec& spec, Store& store) {
   const v1::Model model = store.GetModel(spec.model());
   spec.set_model(PinnedName(model));
+  Require(!model.imported() || !spec.dataset().empty(),
+          "model {} was imported without its maps; name a dataset with --dataset", spec.model());
   if (spec.dataset().empty()) spec.set_dataset(model.training().dataset());
   const v1::Dataset dataset = store.GetDataset(spec.dataset());
-  Require(model.test_maps() > 0 || dataset.name() != model.training().dataset(),
+  Require(model.test_maps() > 0 || !IsOwn(model, dataset),
           "model {} kept no test maps; name another dataset with --dataset", spec.model());
   Require(model.tau_convention() == dataset.tau_convention(),
-          "the model's τ is {:?}, but the dataset's is {:?}", model.tau_convention(),
-          dataset.tau_convention());
+          "the model's τ is {:?}, but the dataset's is {:?}{}", model.tau_convention(),
+          dataset.tau_convention(),
+          dataset.has_imported() ? "; an import can be told with --tau-convention" : "");
   RequireCompatible(model, dataset.side(), dataset.side(), dataset.field_deg());
 }
 

@@ -1,17 +1,21 @@
 #include "server/jobs/job_run.h"
 
-#include <spdlog/spdlog.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "core/io/files.h"
 #include "proto/conventions.h"
+#include "server/jobs/job_log.h"
 #include "server/store/records.h"
 
 namespace ksztau::server {
 namespace {
 
 constexpr int kMaxCrashes = 3;
+// Of what a worker printed.
+constexpr size_t kBytesInError = 400;
+constexpr size_t kBytesInLog = 8000;
 
 }  // namespace
 
@@ -34,6 +38,7 @@ void JobRun::Load() {
     }
   }
   last_mark_.items = accepted_items_;
+  disk_bytes_ = kind_->MakePlan().disk_bytes;
   // The job may have been submitted on a larger machine.
   if (WorkerBytes(*kind_, 1, *context_) > context_->machine.memory_bytes) {
     Fail("it needs more memory than the server has");
@@ -100,7 +105,11 @@ void JobRun::Start(const Task& task, Resources share) {
       {.task = task,
        .share = share,
        .attempt = std::make_unique<Attempt>(context_->worker_program, folder, assignment)});
+  Note(fmt::format("task {} of {} starts on {}, with {} thread{}", task.number + 1, task_count_,
+                   assignment.device(), share.cores, share.cores == 1 ? "" : "s"));
 }
+
+void JobRun::Note(std::string_view text) const { NoteInJobLog(*context_->folder, job_.id(), text); }
 
 void JobRun::Collect() {
   try {
@@ -127,6 +136,9 @@ bool JobRun::Poll(Running& running) {
   const std::vector<v1::Epoch> epochs = attempt.TakeEpochs();
   if (!epochs.empty()) context_->store->AddEpochs(job_.id(), epochs);
   if (!exit) return false;
+  if (const std::string printed = attempt.LogTail(kBytesInLog); !printed.empty()) {
+    Note(fmt::format("task {} printed {}", running.task.number + 1, printed));
+  }
   if (const std::optional<std::string>& error = attempt.error()) throw std::runtime_error(*error);
   if (!exit->succeeded) {
     NoteCrash(running.task, *exit, attempt);
@@ -138,17 +150,19 @@ bool JobRun::Poll(Running& running) {
   running.task.accepted = true;
   context_->store->UpdateTask(job_.id(), running.task);
   accepted_items_ += running.task.items;
+  Note(fmt::format("task {} is done", running.task.number + 1));
   return true;
 }
 
 void JobRun::NoteCrash(Task task, const WorkerExit& exit, const Attempt& attempt) {
-  const std::string tail = attempt.LogTail();
+  const std::string tail = attempt.LogTail(kBytesInError);
   const std::string what = exit.description + (tail.empty() ? "" : " after printing " + tail);
   if (++task.crashes >= kMaxCrashes) {
     throw std::runtime_error(
         fmt::format("a task crashed {} times; its last worker {}", task.crashes, what));
   }
-  spdlog::warn("job {}: the worker of task {} {}; trying again", job_.id(), task.number, what);
+  LogJobEvent(*context_->folder, job_.id(),
+              fmt::format("the worker of task {} {}; trying again", task.number + 1, what));
   context_->store->UpdateTask(job_.id(), task);
   waiting_.push_front(task);
 }
@@ -179,11 +193,17 @@ void JobRun::End(v1::JobState state, const v1::JobResult* result) {
   job_ = std::move(ended);
   waiting_.clear();
   running_.clear();
-  spdlog::info("job {}: {}{}{}", job_.id(), ShortName(state), job_.has_error() ? ": " : "",
-               job_.error());
+  LogJobEvent(*context_->folder, job_.id(),
+              ShortName(state) + (job_.has_error() ? ": " + job_.error() : ""));
 }
 
 bool JobRun::Ended() const { return IsFinal(job_.state()); }
+
+int64_t JobRun::DiskStillNeeded() const {
+  return task_count_ == 0
+             ? 0
+             : disk_bytes_ / task_count_ * (std::ssize(waiting_) + std::ssize(running_));
+}
 
 void JobRun::Occupy(Resources& free) const {
   for (const Running& running : running_) free -= running.share;

@@ -26,6 +26,9 @@ class JobRun {
   void Cancel();
 
   bool Ended() const;
+  int priority() const { return job_.priority(); }
+  // In bytes, as if its tasks were all alike.
+  int64_t DiskStillNeeded() const;
   // Takes the shares of its running tasks from `free`.
   void Occupy(Resources& free) const;
   // With its progress at this moment.
@@ -47,6 +50,7 @@ class JobRun {
   // Returns whether the attempt is over.
   bool Poll(Running& running);
   void NoteCrash(Task task, const WorkerExit& exit, const Attempt& attempt);
+  void Note(std::string_view text) const;
   void Fail(std::string error);
   void End(v1::JobState state, const v1::JobResult* result = nullptr);
 
@@ -54,6 +58,7 @@ class JobRun {
   v1::Job job_;
   std::unique_ptr<JobKind> kind_;
   int64_t task_count_ = 0;
+  int64_t disk_bytes_ = 0;
   std::deque<Task> waiting_;
   std::list<Running> running_;
   int64_t accepted_items_ = 0;

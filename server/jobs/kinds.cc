@@ -1,24 +1,8 @@
 #include "server/jobs/kinds.h"
 
-#include <absl/strings/ascii.h>
-
-#include <algorithm>
-
 #include "core/base/error.h"
 
 namespace ksztau::server {
-
-void RequireValidName(const std::string& name) {
-  constexpr size_t kMaxLength = 64;
-  const auto allowed = [](char c) {
-    return absl::ascii_isalnum(c) || c == '.' || c == '_' || c == '-';
-  };
-  Require(!name.empty() && name.size() <= kMaxLength && absl::ascii_isalnum(name.front()) &&
-              std::ranges::all_of(name, allowed),
-          "a name must be 1 to {} ASCII letters, digits, '.', '_' or '-', and start with a letter "
-          "or a digit, unlike {:?}",
-          kMaxLength, name);
-}
 
 int64_t WorkerBytes(const JobKind& kind, int threads, const JobContext& context) {
   // Mostly LibTorch.
@@ -37,8 +21,10 @@ void Complete(v1::JobSpec& spec, Store& store) {
       return Complete(*spec.mutable_sweep(), store);
     case v1::JobSpec::kEvaluate:
       return Complete(*spec.mutable_evaluate(), store);
+    case v1::JobSpec::kImportDataset:
+    case v1::JobSpec::kImportModel:
     case v1::JobSpec::KIND_NOT_SET:
-      throw InvalidInput("the request names no kind of job that this server knows");
+      throw InvalidInput("the request names no kind of job that this server can run");
   }
 }
 

@@ -3,13 +3,12 @@
 // The kinds of job, and what they share. Other code goes through job_kind.h.
 
 #include "server/jobs/job_kind.h"
+#include "server/store/names.h"
 
 namespace ksztau::server {
 
 // Asks for every core.
 inline constexpr int kAllThreads = 1 << 16;
-
-void RequireValidName(const std::string& name);
 
 void Complete(v1::SimulateSpec& spec, Store& store);
 void Complete(v1::TrainSpec& spec, Store& store);

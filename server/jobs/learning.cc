@@ -5,10 +5,10 @@
 #include "core/base/error.h"
 #include "core/nn/pretrained_layout.h"
 #include "core/train/model.h"
-#include "proto/conventions.h"
+
 #include "server/errors.h"
 #include "server/jobs/kinds.h"
-#include "server/store/records.h"
+
 #include "server/worker/specs.h"
 
 namespace ksztau::server {
@@ -114,30 +114,10 @@ v1::JobResult Learning::Finish(int64_t job_id, int64_t /*tasks*/) const {
 }
 
 v1::Model Learning::Describe(int64_t job_id) const {
-  const ModelCard card = Model::LoadCard(folder_->Model(job_id));
-  v1::Model model;
+  v1::Model model = ToApi(Model::LoadCard(folder_->Model(job_id)));
   *model.mutable_training() = runs_[Winner(job_id)];
   model.set_name(model.training().name());
-  model.set_side(card.side);
-  model.set_field_deg(card.field_deg);
-  v1::Prior& prior = *model.mutable_prior();
-  *prior.mutable_tau() = MakeRange(card.tau_min, card.tau_max);
-  *prior.mutable_zbar() = dataset_.simulation().zbar();
-  *prior.mutable_alpha() = dataset_.simulation().alpha();
-  *prior.mutable_k0() = dataset_.simulation().k0();
-  prior.set_b0(dataset_.simulation().b0());
-  model.set_geometry(dataset_.simulation().geometry());
-  model.set_tau_convention(dataset_.tau_convention());
-  model.set_training_maps(card.training_maps);
-  model.set_validation_maps(card.validation_maps);
-  model.set_test_maps(card.test_maps);
-  model.set_best_epoch(card.best_epoch);
-  model.set_validation_rmse(card.validation_rmse);
-  model.set_log_evidence(card.log_evidence);
   model.set_job_id(job_id);
-  model.set_code_version(card.code_version);
-  *model.mutable_created() = Now();
-  if (card.bf16_shift >= 0) model.set_bf16_shift(card.bf16_shift);
   return model;
 }
 

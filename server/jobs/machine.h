@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 
 namespace ksztau::server {
 
@@ -17,7 +18,12 @@ struct Resources {
   }
 };
 
-// The cores that this process may run on, and the machine's memory.
+// The cores and memory that this process may use.
 Resources MachineResources();
+
+// Lowers `resources` to the limits of the control groups, of either version, that are listed in
+// `membership` as in /proc/self/cgroup, and to those of their ancestors.
+void ApplyCgroupLimits(const std::filesystem::path& membership, const std::filesystem::path& mount,
+                       Resources& resources);
 
 }  // namespace ksztau::server

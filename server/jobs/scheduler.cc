@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "core/base/error.h"
 #include "proto/conventions.h"
 #include "server/errors.h"
+#include "server/jobs/job_log.h"
 #include "server/store/records.h"
 
 namespace ksztau::server {
@@ -14,10 +16,19 @@ namespace {
 constexpr std::chrono::milliseconds kPollInterval{20};
 constexpr std::chrono::seconds kPauseAfterStoreFailure{2};
 
-void RequireRoom(const char* what, int64_t needed, int64_t available) {
-  if (needed <= available) return;
-  throw Exhausted(fmt::format("the job needs {} of {}, and the server has {}", FormatBytes(needed),
-                              what, FormatBytes(available)));
+constexpr int kMaxPriority = 100;
+constexpr size_t kMaxRequestIdBytes = 200;
+constexpr size_t kMaxUnfinishedJobs = 10'000;
+
+v1::Estimate EstimateOf(const JobKind& kind, const Plan& plan, const JobContext& context) {
+  v1::Estimate estimate;
+  estimate.set_memory_bytes(
+      WorkerBytes(kind, std::min(kind.Threads(0), context.machine.cores), context));
+  estimate.set_disk_bytes(plan.disk_bytes);
+  estimate.set_tasks(std::ssize(plan.tasks));
+  estimate.set_device((context.FitsGpu(kind.GpuBytes()) ? context.device : Device{}).name);
+  if (context.device.IsGpu()) estimate.set_gpu_memory_bytes(kind.GpuBytes());
+  return estimate;
 }
 
 }  // namespace
@@ -25,38 +36,63 @@ void RequireRoom(const char* what, int64_t needed, int64_t available) {
 Scheduler::Scheduler(JobContext context) : context_(std::move(context)) {
   context_.machine.gpus = context_.device.IsGpu() ? 1 : 0;
   std::filesystem::remove_all(context_.folder->Attempts());
-  for (const v1::Job& job : context_.store->UnfinishedJobs()) Activate(job);
+  for (const v1::Job& job : context_.store->UnfinishedJobs())
+    Activate(job, "after a restart, queued");
   thread_ = std::jthread([this](const std::stop_token& stop) { Run(stop); });
 }
 
-Submission Scheduler::Submit(v1::JobSpec spec, bool dry_run) {
+v1::SubmitJobResponse Scheduler::Submit(const v1::SubmitJobRequest& request) {
+  Require(request.priority() >= -kMaxPriority && request.priority() <= kMaxPriority,
+          "the priority must be from -{0} to {0}, not {1}", kMaxPriority, request.priority());
+  Require(request.request_id().size() <= kMaxRequestIdBytes,
+          "a request id may have at most {} bytes", kMaxRequestIdBytes);
+  const Request as_sent{.id = request.request_id(), .spec = request.spec()};
+  v1::SubmitJobResponse response;
+  v1::Job& job = *response.mutable_job();
   // Held throughout, so that two jobs cannot claim one name.
   const std::scoped_lock lock(mutex_);
-  Complete(spec, *context_.store);
-  const std::unique_ptr<JobKind> kind = KindOf(spec, context_);
-  RequireRoom("memory", WorkerBytes(*kind, 1, context_), machine().memory_bytes);
+  if (const std::optional<int64_t> id = context_.store->JobOf(as_sent); id && !request.dry_run()) {
+    job = Current(*id);
+    return response;
+  }
+  if (active_.size() >= kMaxUnfinishedJobs) {
+    throw Exhausted(fmt::format("{} jobs are unfinished, which is the limit", active_.size()));
+  }
+  Complete(*job.mutable_spec() = request.spec(), *context_.store);
+  const std::unique_ptr<JobKind> kind = KindOf(job.spec(), context_);
+  if (const int64_t needed = WorkerBytes(*kind, 1, context_); needed > machine().memory_bytes) {
+    throw Exhausted(fmt::format("the job needs {} of memory, and the server has {}",
+                                FormatBytes(needed), FormatBytes(machine().memory_bytes)));
+  }
   const Plan plan = kind->MakePlan();
-  RequireRoom("disk", plan.disk_bytes, context_.folder->FreeBytes());
-
-  Submission submission;
-  submission.estimate.set_memory_bytes(
-      WorkerBytes(*kind, std::min(kind->Threads(0), machine().cores), context_));
-  submission.estimate.set_disk_bytes(plan.disk_bytes);
-  submission.estimate.set_tasks(std::ssize(plan.tasks));
-  submission.estimate.set_device((context_.FitsGpu(kind->GpuBytes()) ? device() : Device{}).name);
-  if (device().IsGpu()) submission.estimate.set_gpu_memory_bytes(kind->GpuBytes());
-  v1::Job& job = submission.job;
-  *job.mutable_spec() = std::move(spec);
+  RequireUnclaimedDisk(plan.disk_bytes);
+  *response.mutable_estimate() = EstimateOf(*kind, plan, context_);
   job.mutable_progress()->set_total(plan.tasks.back().first_item + plan.tasks.back().items);
   job.mutable_progress()->set_unit(plan.unit);
-  if (dry_run) return submission;
+  if (request.dry_run()) return response;
   kind->RequireInputs();
 
   job.set_state(v1::JOB_STATE_QUEUED);
+  job.set_priority(request.priority());
   *job.mutable_created() = Now();
-  context_.store->AddJob(job, plan.tasks);
-  Activate(job);
-  return submission;
+  context_.store->AddJob(job, plan.tasks, as_sent);
+  Activate(job, "queued");
+  return response;
+}
+
+void Scheduler::RequireDisk(int64_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  RequireUnclaimedDisk(bytes);
+}
+
+void Scheduler::RequireUnclaimedDisk(int64_t bytes) const {
+  int64_t claimed = 0;
+  for (const auto& [id, run] : active_) claimed += run.DiskStillNeeded();
+  const int64_t free = context_.folder->FreeBytes();
+  if (bytes == 0 || bytes <= free - claimed) return;
+  throw Exhausted(fmt::format(
+      "the job needs {} of disk, and the server has {}{}", FormatBytes(bytes), FormatBytes(free),
+      claimed == 0 ? "" : ", of which unfinished jobs will take " + FormatBytes(claimed)));
 }
 
 v1::Job Scheduler::Cancel(int64_t id) {
@@ -85,22 +121,27 @@ v1::Job Scheduler::Retry(int64_t id) {
   // Its dataset's name may have been taken since.
   Complete(*job.mutable_spec(), *context_.store);
   job = context_.store->RequeueJob(id);
-  Activate(job);
+  Activate(job, "for a retry, queued");
   return job;
 }
 
-void Scheduler::Activate(const v1::Job& job) {
-  spdlog::info("job {}: queued {}", job.id(), Title(job.spec()));
+void Scheduler::Activate(const v1::Job& job, const char* how) {
+  LogJobEvent(*context_.folder, job.id(), fmt::format("{} {}", how, Title(job.spec())));
   active_.try_emplace(job.id(), context_, job);
   changed_.notify_all();
+}
+
+v1::Job Scheduler::Current(int64_t id) const {
+  const auto found = active_.find(id);
+  return found == active_.end() ? context_.store->GetJob(id) : found->second.Snapshot();
 }
 
 v1::Job Scheduler::Get(int64_t id) { return Await(id, {}); }
 
 v1::Job Scheduler::Await(int64_t id, std::chrono::milliseconds patience) {
   std::unique_lock lock(mutex_);
-  const bool ended = changed_.wait_for(lock, patience, [&] { return !active_.contains(id); });
-  return ended ? context_.store->GetJob(id) : active_.at(id).Snapshot();
+  changed_.wait_for(lock, patience, [&] { return !active_.contains(id); });
+  return Current(id);
 }
 
 std::vector<v1::Job> Scheduler::List(int limit, int64_t before_id) {
@@ -141,9 +182,13 @@ void Scheduler::Step() {
       ++entry;
     }
   }
+  std::vector<JobRun*> queue;
+  queue.reserve(active_.size());
+  for (auto& [id, run] : active_) queue.push_back(&run);
+  std::ranges::stable_sort(queue, std::greater(), &JobRun::priority);
   // No job overtakes one that waits, so a large one cannot starve.
-  for (auto& [id, run] : active_) {
-    if (!run.Launch(free)) break;
+  for (JobRun* run : queue) {
+    if (!run->Launch(free)) break;
   }
 }
 

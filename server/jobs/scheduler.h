@@ -6,22 +6,18 @@
 #include <mutex>
 #include <thread>
 
+#include "ksztau/v1/service.pb.h"
 #include "server/jobs/job_run.h"
 
 namespace ksztau::server {
 
-struct Submission {
-  v1::Job job;
-  v1::Estimate estimate;
-};
-
-// Runs jobs in the order of their submission, as far as cores, memory and the GPU allow. It starts
+// Runs jobs by priority and then by age, as far as cores, memory and the GPU allow. It starts
 // with the jobs that an earlier server left unfinished. Thread-safe.
 class Scheduler {
  public:
   explicit Scheduler(JobContext context);
 
-  Submission Submit(v1::JobSpec spec, bool dry_run);
+  v1::SubmitJobResponse Submit(const v1::SubmitJobRequest& request);
   v1::Job Cancel(int64_t id);
   v1::Job Retry(int64_t id);
 
@@ -32,11 +28,18 @@ class Scheduler {
   // Like Get, but first waits until the job has ended or `patience` has run out.
   v1::Job Await(int64_t id, std::chrono::milliseconds patience);
 
+  // While this is held, no job is accepted, so none can claim a name or come to need an input.
+  [[nodiscard]] std::unique_lock<std::mutex> Hold() { return std::unique_lock(mutex_); }
+  // Throws Exhausted unless the disk has that room beside what unfinished jobs will take.
+  void RequireDisk(int64_t bytes);
+
   const Resources& machine() const { return context_.machine; }
   const Device& device() const { return context_.device; }
 
  private:
-  void Activate(const v1::Job& job);
+  void Activate(const v1::Job& job, const char* how);
+  v1::Job Current(int64_t id) const;
+  void RequireUnclaimedDisk(int64_t bytes) const;
   void Run(const std::stop_token& stop);
   void Step();
 

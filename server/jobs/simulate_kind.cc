@@ -5,7 +5,7 @@
 #include <set>
 
 #include "core/base/numeric.h"
-#include "core/io/files.h"
+
 #include "core/io/shard.h"
 #include "core/io/sharding.h"
 #include "core/sim/cpu/layout.h"
@@ -21,7 +21,6 @@ namespace {
 
 // Smaller shares scale worse than separate tasks do.
 constexpr int64_t kCellsPerThread = int64_t{1} << 24;
-constexpr int kManifestVersion = 1;
 
 // Small enough to pass unchanged through JSON readers that hold numbers as doubles.
 uint64_t DrawSeed() {
@@ -102,10 +101,7 @@ class Simulate final : public JobKind {
     dataset.set_device(fmt::to_string(fmt::join(devices, ", ")));
     dataset.set_shards(static_cast<int>(tasks));
     dataset.set_job_id(job_id);
-    // With this, the folder can be understood without the database.
-    PublishContents(folder_->Manifest(job_id),
-                    fmt::format("{{\"format_version\":{},\"dataset\":{}}}\n", kManifestVersion,
-                                ToRecord(dataset)));
+    folder_->WriteManifest(dataset);
     return result;
   }
 

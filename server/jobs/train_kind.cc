@@ -8,14 +8,16 @@
 namespace ksztau::server {
 
 void Complete(v1::TrainSpec& spec, Store& store) {
-  constexpr size_t kMaxSourceBytes = 1024;
   RequireValidName(spec.name());
+  store.RequireNotAlias(spec.name());
   if (spec.recipe().empty()) spec.set_recipe(kDefaultRecipe);
   if (spec.has_weights()) spec.mutable_settings()->try_emplace("pretrained", "true");
   MakeRecipe(spec.recipe(), SettingsIn(spec));  // Its mistakes come first.
   const v1::Dataset dataset = store.GetDataset(spec.dataset());
   const Recipe recipe = RecipeForMaps(spec.recipe(), SettingsIn(spec), dataset.side());
-  RequireEnoughBoxes(ToCore(dataset.simulation()).Boxes(), recipe);
+  RequireEnoughBoxes(
+      dataset.has_imported() ? dataset.imported_boxes() : ToCore(dataset.simulation()).Boxes(),
+      recipe);
   Require(recipe.pretrained || !spec.has_weights(), "weights are given, but pretrained is false");
   Require(spec.weights().source().size() <= kMaxSourceBytes, "the weights' source is too long");
   if (recipe.pretrained && !spec.has_weights()) spec.mutable_weights()->set_source(kDefaultWeights);

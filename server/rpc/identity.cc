@@ -11,6 +11,7 @@
 #include <memory>
 #include <stdexcept>
 
+#include "core/base/error.h"
 #include "core/io/files.h"
 #include "proto/connection.h"
 
@@ -39,12 +40,6 @@ std::string Pem(const Write& write) {
   char* text = nullptr;
   const size_t length = BIO_get_mem_data(memory.get(), &text);
   return {text, length};
-}
-
-std::string NewToken() {
-  std::string bytes(kTokenBytes, '\0');
-  Check(RAND_bytes(reinterpret_cast<unsigned char*>(bytes.data()), kTokenBytes) == 1);
-  return absl::BytesToHexString(bytes);
 }
 
 void MakeKeyAndCertificate(const DataFolder& folder) {
@@ -78,38 +73,80 @@ void MakeKeyAndCertificate(const DataFolder& folder) {
                   Pem([&](BIO* out) { return PEM_write_bio_X509(out, certificate); }));
 }
 
-bool IsPair(const std::string& private_key, const std::string& certificate) {
-  const auto reader = [](const std::string& pem) {
-    return Own(BIO_new_mem_buf(pem.c_str(), -1), BIO_free_all);
-  };
+using Certificate = std::unique_ptr<X509, void (*)(X509*)>;
+
+auto Reader(const std::string& pem) { return Own(BIO_new_mem_buf(pem.c_str(), -1), BIO_free_all); }
+
+std::vector<Certificate> Chain(const std::string& pem) {
+  std::vector<Certificate> chain;
+  const auto reader = Reader(pem);
+  while (X509* next = PEM_read_bio_X509(reader.get(), nullptr, nullptr, nullptr))
+    chain.emplace_back(next, X509_free);
+  return chain;
+}
+
+bool IsPair(const std::string& private_key, const std::vector<Certificate>& chain) {
   // An empty password keeps OpenSSL from asking for one.
   std::string password;
   EVP_PKEY* key =
-      PEM_read_bio_PrivateKey(reader(private_key).get(), nullptr, nullptr, password.data());
-  X509* parsed = PEM_read_bio_X509(reader(certificate).get(), nullptr, nullptr, password.data());
-  const bool pair = key != nullptr && parsed != nullptr && X509_check_private_key(parsed, key) == 1;
+      PEM_read_bio_PrivateKey(Reader(private_key).get(), nullptr, nullptr, password.data());
+  const bool pair =
+      key != nullptr && !chain.empty() && X509_check_private_key(chain.front().get(), key) == 1;
   EVP_PKEY_free(key);
-  X509_free(parsed);
   return pair;
+}
+
+// One that it is made out to, or nothing.
+std::string HostName(const X509* certificate) {
+  auto* names = static_cast<GENERAL_NAMES*>(
+      X509_get_ext_d2i(certificate, NID_subject_alt_name, nullptr, nullptr));
+  std::string host;
+  for (int i = 0; i < sk_GENERAL_NAME_num(names) && host.empty(); ++i) {
+    const GENERAL_NAME* name = sk_GENERAL_NAME_value(names, i);
+    if (name->type == GEN_DNS)
+      host = reinterpret_cast<const char*>(ASN1_STRING_get0_data(name->d.dNSName));
+  }
+  GENERAL_NAMES_free(names);
+  return host.starts_with('*') ? "ksztau" + host.substr(1) : host;
 }
 
 }  // namespace
 
-Identity LoadOrMakeIdentity(const DataFolder& folder) {
-  if (!std::filesystem::exists(folder.Token())) PublishContents(folder.Token(), NewToken() + '\n');
-  if (!std::filesystem::exists(folder.Certificate())) MakeKeyAndCertificate(folder);
-  Identity identity{.token = ReadFile(folder.Token()),
-                    .private_key = ReadFile(folder.PrivateKey()),
-                    .certificate = ReadFile(folder.Certificate())};
+std::string MakeToken(const DataFolder& folder) {
+  std::string bytes(kTokenBytes, '\0');
+  Check(RAND_bytes(reinterpret_cast<unsigned char*>(bytes.data()), kTokenBytes) == 1);
+  std::string token = absl::BytesToHexString(bytes);
+  PublishContents(folder.Token(), token + '\n');
+  return token;
+}
+
+Identity LoadOrMakeIdentity(const DataFolder& folder, const OwnCertificate& own) {
+  Identity identity;
+  identity.token =
+      std::filesystem::exists(folder.Token()) ? ReadFile(folder.Token()) : MakeToken(folder);
   absl::StripAsciiWhitespace(&identity.token);
-  if (identity.token.size() < kMinTokenLength) {
-    throw std::runtime_error(fmt::format(
-        "the token in {} is too short; delete the file to get a new one", folder.Token().string()));
-  }
-  if (!IsPair(identity.private_key, identity.certificate)) {
-    throw std::runtime_error(
-        fmt::format("{} is damaged, or is not for {}; delete it to get a new pair",
-                    folder.Certificate().string(), folder.PrivateKey().string()));
+  Require(identity.token.size() >= kMinTokenLength,
+          "the token in {} is too short; delete the file to get a new one",
+          folder.Token().string());
+
+  const bool made_here = own.certificate_file.empty();
+  if (made_here && !std::filesystem::exists(folder.Certificate())) MakeKeyAndCertificate(folder);
+  const std::string file = made_here ? folder.Certificate().string() : own.certificate_file;
+  const std::string key_file = made_here ? folder.PrivateKey().string() : own.key_file;
+  identity.certificate = ReadFile(file);
+  identity.private_key = ReadFile(key_file);
+  const std::vector<Certificate> chain = Chain(identity.certificate);
+  Require(IsPair(identity.private_key, chain), "{} is damaged, or is not for {}; {}", file,
+          key_file,
+          made_here ? "delete it to get a new pair"
+                    : "both must be PEM, and the key must have no password");
+  Require(X509_cmp_current_time(X509_get0_notAfter(chain.front().get())) > 0, "{} has expired",
+          file);
+  identity.name = HostName(chain.front().get());
+  Require(!identity.name.empty(), "{} has no DNS name among its subject alternative names", file);
+  // Written anew, since the file may hold the key too.
+  if (X509_self_signed(chain.back().get(), 0) == 1) {
+    identity.trusted = Pem([&](BIO* out) { return PEM_write_bio_X509(out, chain.back().get()); });
   }
   return identity;
 }

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <grpcpp/server.h>
+#include <grpcpp/support/server_interceptor.h>
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "server/rpc/identity.h"
 
@@ -18,12 +20,29 @@ struct Address {
   std::string ToString() const;
 };
 
-struct Listener {
-  std::unique_ptr<grpc::Server> server;
-  int port = 0;  // The real one, also when 0 was asked for.
-};
+// Serves over TLS, with gRPC's health and reflection services. Any call but a health check is
+// refused without the token, before its message is read.
+class Listener {
+ public:
+  using Interceptors =
+      std::vector<std::unique_ptr<grpc::experimental::ServerInterceptorFactoryInterface>>;
 
-// Serves over TLS. A call without the token is refused before its message is read.
-Listener Listen(const Address& address, const Identity& identity, grpc::Service& service);
+  Listener(const Address& address, const Identity& identity, grpc::Service& service,
+           Interceptors interceptors);
+
+  // The real one, also when 0 was asked for.
+  int port() const { return port_; }
+  // For new calls.
+  void ReplaceToken(const std::string& token);
+  // Calls that are under way get a few seconds to end.
+  void Stop();
+
+ private:
+  class TokenCheck;
+
+  std::shared_ptr<TokenCheck> token_check_;
+  std::unique_ptr<grpc::Server> server_;
+  int port_ = 0;
+};
 
 }  // namespace ksztau::server

@@ -1,3 +1,5 @@
+// The calls about the server and its jobs.
+
 #include "server/rpc/service.h"
 
 #include <limits>
@@ -7,10 +9,8 @@
 #include "core/io/files.h"
 #include "proto/conventions.h"
 #include "server/errors.h"
+#include "server/jobs/job_log.h"
 #include "server/rpc/status.h"
-#include "server/serving/dataset_reader.h"
-#include "server/serving/predict.h"
-#include "server/store/weights_upload.h"
 
 namespace ksztau::server {
 namespace {
@@ -50,11 +50,7 @@ Status Service::GetStatus(Context* /*context*/, const v1::GetStatusRequest* /*re
 
 Status Service::SubmitJob(Context* /*context*/, const v1::SubmitJobRequest* request,
                           v1::SubmitJobResponse* response) {
-  return Guarded([&] {
-    const Submission submission = scheduler_->Submit(request->spec(), request->dry_run());
-    *response->mutable_job() = submission.job;
-    *response->mutable_estimate() = submission.estimate;
-  });
+  return Guarded([&] { *response = scheduler_->Submit(*request); });
 }
 
 Status Service::GetJob(Context* /*context*/, const v1::GetJobRequest* request,
@@ -96,6 +92,12 @@ Status Service::WatchJob(Context* context, const v1::WatchJobRequest* request,
   return {grpc::StatusCode::UNAVAILABLE, "the server is stopping"};
 }
 
+Status Service::GetJobLog(Context* /*context*/, const v1::GetJobLogRequest* request,
+                          v1::GetJobLogResponse* response) {
+  return Guarded(
+      [&] { response->set_text(ReadJobLog(*folder_, store_->GetJob(request->id()).id())); });
+}
+
 Status Service::CancelJob(Context* /*context*/, const v1::CancelJobRequest* request,
                           v1::CancelJobResponse* response) {
   return Guarded([&] { *response->mutable_job() = scheduler_->Cancel(request->id()); });
@@ -127,61 +129,6 @@ Status Service::ReadPredictions(Context* /*context*/, const v1::ReadPredictionsR
       *some.add_predictions() = map;
     }
     writer->Write(some);
-  });
-}
-
-Status Service::HasWeights(Context* /*context*/, const v1::HasWeightsRequest* request,
-                           v1::HasWeightsResponse* response) {
-  return Guarded(
-      [&] { response->set_present(std::filesystem::exists(folder_->Weights(request->sha256()))); });
-}
-
-Status Service::PutWeights(Context* /*context*/, grpc::ServerReader<v1::PutWeightsRequest>* reader,
-                           v1::PutWeightsResponse* /*response*/) {
-  return Guarded([&] {
-    WeightsUpload upload(*folder_);
-    std::string sha256;
-    for (v1::PutWeightsRequest request; reader->Read(&request);) {
-      upload.Append(request.part());
-      if (!request.sha256().empty()) sha256 = request.sha256();
-    }
-    upload.Finish(sha256);
-  });
-}
-
-Status Service::GetDataset(Context* /*context*/, const v1::GetDatasetRequest* request,
-                           v1::GetDatasetResponse* response) {
-  return Guarded([&] { *response->mutable_dataset() = store_->GetDataset(request->name()); });
-}
-
-Status Service::ListDatasets(Context* /*context*/, const v1::ListDatasetsRequest* /*request*/,
-                             v1::ListDatasetsResponse* response) {
-  return Guarded([&] { Assign(response->mutable_datasets(), store_->ListDatasets()); });
-}
-
-Status Service::ReadDataset(Context* /*context*/, const v1::ReadDatasetRequest* request,
-                            grpc::ServerWriter<v1::ReadDatasetResponse>* writer) {
-  return Guarded([&] {
-    ReadMaps(*request, store_->GetDataset(request->name()), *folder_, *predictor_,
-             [&](const v1::ReadDatasetResponse& message) { return writer->Write(message); });
-  });
-}
-
-Status Service::GetModel(Context* /*context*/, const v1::GetModelRequest* request,
-                         v1::GetModelResponse* response) {
-  return Guarded([&] { *response->mutable_model() = store_->GetModel(request->model()); });
-}
-
-Status Service::ListModels(Context* /*context*/, const v1::ListModelsRequest* /*request*/,
-                           v1::ListModelsResponse* response) {
-  return Guarded([&] { Assign(response->mutable_models(), store_->ListModels()); });
-}
-
-Status Service::Predict(Context* /*context*/, const v1::PredictRequest* request,
-                        v1::PredictResponse* response) {
-  return Guarded([&] {
-    const v1::Model model = store_->GetModel(request->model());
-    *response = AnswerPrediction(*request, model, folder_->Model(model.job_id()), *predictor_);
   });
 }
 

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "ksztau/v1/service.grpc.pb.h"
+#include "server/catalog/catalog.h"
 #include "server/jobs/scheduler.h"
 #include "server/serving/predictor.h"
 #include "server/store/records.h"
@@ -16,7 +17,11 @@ class Service final : public v1::KsztauService::Service {
   using Context = grpc::ServerContext;
 
   Service(const DataFolder& folder, Store& store, Scheduler& scheduler, Predictor& predictor)
-      : folder_(&folder), store_(&store), scheduler_(&scheduler), predictor_(&predictor) {}
+      : folder_(&folder),
+        store_(&store),
+        scheduler_(&scheduler),
+        predictor_(&predictor),
+        catalog_(store, folder, scheduler) {}
 
   // gRPC's shutdown waits for every handler, so this must come first.
   void EndWatches() { stopping_ = true; }
@@ -31,6 +36,8 @@ class Service final : public v1::KsztauService::Service {
                   v1::ListJobsResponse* response) override;
   Status WatchJob(Context* context, const v1::WatchJobRequest* request,
                   grpc::ServerWriter<v1::WatchJobResponse>* writer) override;
+  Status GetJobLog(Context* context, const v1::GetJobLogRequest* request,
+                   v1::GetJobLogResponse* response) override;
   Status CancelJob(Context* context, const v1::CancelJobRequest* request,
                    v1::CancelJobResponse* response) override;
   Status RetryJob(Context* context, const v1::RetryJobRequest* request,
@@ -47,10 +54,22 @@ class Service final : public v1::KsztauService::Service {
                       v1::ListDatasetsResponse* response) override;
   Status ReadDataset(Context* context, const v1::ReadDatasetRequest* request,
                      grpc::ServerWriter<v1::ReadDatasetResponse>* writer) override;
+  Status ImportDataset(Context* context, grpc::ServerReader<v1::ImportDatasetRequest>* reader,
+                       v1::ImportDatasetResponse* response) override;
+  Status DeleteDataset(Context* context, const v1::DeleteDatasetRequest* request,
+                       v1::DeleteDatasetResponse* response) override;
   Status GetModel(Context* context, const v1::GetModelRequest* request,
                   v1::GetModelResponse* response) override;
   Status ListModels(Context* context, const v1::ListModelsRequest* request,
                     v1::ListModelsResponse* response) override;
+  Status ExportModel(Context* context, const v1::ExportModelRequest* request,
+                     grpc::ServerWriter<v1::ExportModelResponse>* writer) override;
+  Status ImportModel(Context* context, grpc::ServerReader<v1::ImportModelRequest>* reader,
+                     v1::ImportModelResponse* response) override;
+  Status SetAlias(Context* context, const v1::SetAliasRequest* request,
+                  v1::SetAliasResponse* response) override;
+  Status DeleteModel(Context* context, const v1::DeleteModelRequest* request,
+                     v1::DeleteModelResponse* response) override;
   Status Predict(Context* context, const v1::PredictRequest* request,
                  v1::PredictResponse* response) override;
 
@@ -59,6 +78,7 @@ class Service final : public v1::KsztauService::Service {
   Store* store_;
   Scheduler* scheduler_;
   Predictor* predictor_;
+  Catalog catalog_;
   google::protobuf::Timestamp started_ = Now();
   std::atomic<bool> stopping_ = false;
 };

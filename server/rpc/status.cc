@@ -1,11 +1,25 @@
 #include "server/rpc/status.h"
 
+#include <SQLiteCpp/Exception.h>
 #include <spdlog/spdlog.h>
+#include <sqlite3.h>
 
 #include "core/base/error.h"
 #include "server/errors.h"
 
 namespace ksztau::server {
+
+namespace {
+
+bool IsFullDisk(const std::exception& error) {
+  if (const auto* system = dynamic_cast<const std::system_error*>(&error)) {
+    return system->code().value() == ENOSPC || system->code().value() == EDQUOT;
+  }
+  const auto* database = dynamic_cast<const SQLite::Exception*>(&error);
+  return database != nullptr && database->getErrorCode() == SQLITE_FULL;
+}
+
+}  // namespace
 
 grpc::Status Guarded(const std::function<void()>& handler) {
   // The message travels in a header, and clients drop large ones.
@@ -26,8 +40,12 @@ grpc::Status Guarded(const std::function<void()>& handler) {
     return status(grpc::StatusCode::FAILED_PRECONDITION, error);
   } catch (const Exhausted& error) {
     return status(grpc::StatusCode::RESOURCE_EXHAUSTED, error);
+  } catch (const Abandoned& error) {
+    return status(grpc::StatusCode::CANCELLED, error);
   } catch (const std::exception& error) {
     spdlog::error("a request failed: {}", error.what());
+    if (IsFullDisk(error))
+      return {grpc::StatusCode::RESOURCE_EXHAUSTED, "the server's disk is full"};
     return status(grpc::StatusCode::INTERNAL, error);
   }
 }

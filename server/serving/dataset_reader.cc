@@ -16,6 +16,7 @@ v1::MapRecord ToApi(const StoredMap& map, bool with_pixels) {
   if (with_pixels) record.set_ksz(map.ksz.data(), map.ksz.size_bytes());
   record.set_tau(map.tau);
   record.set_seed(map.spec.seed);
+  if (map.ionized_by_volume.empty()) return record;
   record.set_zbar(map.spec.reionization.zbar);
   record.set_alpha(map.spec.reionization.alpha);
   record.set_k0(map.spec.reionization.k0_h_mpc);

@@ -1,39 +1,13 @@
 #include "server/serving/predict.h"
 
-#include <algorithm>
 #include <cmath>
-#include <cstring>
 
-#include "core/base/error.h"
-#include "core/cosmo/cosmology.h"
 #include "proto/conventions.h"
 #include "server/serving/compatibility.h"
+#include "server/serving/pixels.h"
 
 namespace ksztau::server {
 namespace {
-
-float FractionPerUnit(v1::Units units) {
-  switch (units) {
-    case v1::UNITS_MICROKELVIN:
-      return static_cast<float>(1e-6 / kCmbTemperatureK);
-    case v1::UNITS_KELVIN:
-      return static_cast<float>(1 / kCmbTemperatureK);
-    case v1::UNITS_FRACTION:
-      return 1;
-    default:
-      throw InvalidInput("the request does not give the maps' units");
-  }
-}
-
-void RequireFinite(std::span<const float> map, int64_t index, int width) {
-  const auto bad = [](float pixel) { return !std::isfinite(pixel); };
-  const auto count = std::ranges::count_if(map, bad);
-  if (count == 0) return;
-  const auto first = std::ranges::find_if(map, bad) - map.begin();
-  throw InvalidInput(
-      fmt::format("map {} has NaN or infinite pixels: {}, the first at row {}, column {}", index,
-                  count, first / width, first % width));
-}
 
 v1::Prediction ToApi(const Prediction& found, bool force) {
   v1::Prediction prediction;
@@ -58,32 +32,24 @@ v1::Prediction ToApi(const Prediction& found, bool force) {
 }  // namespace
 
 v1::PredictResponse AnswerPrediction(const v1::PredictRequest& request, const v1::Model& model,
-                                     const std::filesystem::path& file, Predictor& predictor) {
+                                     const std::filesystem::path& file, Predictor& predictor,
+                                     const std::function<bool()>& abandoned) {
   RequireCompatible(model, request.height(), request.width(), request.field_deg());
   const size_t map_pixels = static_cast<size_t>(model.side()) * model.side();
-  const size_t bytes = request.pixels().size();
-  Require(bytes > 0 && bytes % (map_pixels * sizeof(float)) == 0,
-          "{} bytes are not a whole number of {} × {} float32 maps", bytes, model.side(),
-          model.side());
-
-  std::vector<float> pixels(bytes / sizeof(float));
-  std::memcpy(pixels.data(), request.pixels().data(), bytes);
-  const float scale = FractionPerUnit(request.units());
-  for (float& pixel : pixels) pixel *= scale;
+  const std::vector<float> pixels =
+      ReadPixels(request.pixels(), request.units(), model.side(), request.first_index());
   std::vector<std::span<const float>> maps;
-  for (size_t first = 0; first < pixels.size(); first += map_pixels) {
-    const std::span<const float> map(&pixels[first], map_pixels);
-    RequireFinite(map, request.first_index() + std::ssize(maps), request.width());
-    maps.push_back(map);
-  }
+  for (size_t first = 0; first < pixels.size(); first += map_pixels)
+    maps.emplace_back(&pixels[first], map_pixels);
 
   v1::PredictResponse response;
   response.set_model(model.name());
   response.set_model_version(model.version());
   *response.mutable_prior() = model.prior();
   response.set_tau_convention(model.tau_convention());
+  response.set_geometry(model.geometry());
   int64_t index = request.first_index();
-  for (const Prediction& found : predictor.Predict(file, maps)) {
+  for (const Prediction& found : predictor.Predict(file, maps, abandoned)) {
     v1::Prediction& prediction = *response.add_predictions() = ToApi(found, request.force());
     prediction.set_index(index++);
   }

@@ -1,43 +1,61 @@
 #pragma once
 
 #include <condition_variable>
-#include <deque>
 #include <filesystem>
+#include <functional>
 #include <future>
 #include <list>
 #include <mutex>
 #include <thread>
 
-#include "core/train/model.h"
+#include "server/serving/resident_models.h"
 
 namespace ksztau::server {
 
-// Keeps recently used models in memory, and does all of the server's tensor work on one long-lived
-// thread. On gRPC's threads, each would start an OpenMP team of its own. Thread-safe.
+// Does all of the server's tensor work on one long-lived thread. On gRPC's threads, each would
+// start an OpenMP team of its own. Calls wait for their work, and throw Exhausted if too much is
+// waiting already. Thread-safe.
 class Predictor {
  public:
-  Predictor(int tensor_threads, Device device);
+  using Maps = std::span<const std::span<const float>>;
 
-  // Does `work` on that thread, and waits for it. Throws Exhausted if too many calls are waiting
-  // already.
+  Predictor(int tensor_threads, Device device, int64_t resident_bytes);
+
   void Run(const std::function<void()>& work);
 
-  // With the model in `file`, through Run.
-  std::vector<Prediction> Predict(const std::filesystem::path& file,
-                                  std::span<const std::span<const float>> maps);
+  // With the model in `file`, in one batch with other calls that wait for that model. Throws
+  // Abandoned if `abandoned` says so before the work has begun.
+  std::vector<Prediction> Predict(const std::filesystem::path& file, Maps maps,
+                                  const std::function<bool()>& abandoned);
+
+  size_t Waiting();
+  int64_t ResidentBytes() const { return models_.bytes(); }
 
  private:
-  using Work = std::packaged_task<void()>;
+  // Either `work`, or `maps` for the model in `file`.
+  struct Call {
+    uint64_t number = 0;
+    std::function<void()> work;
+    std::filesystem::path file;
+    Maps maps;
+    std::promise<std::vector<Prediction>> answer;
 
+    size_t Bytes() const { return maps.empty() ? 0 : maps.size() * maps[0].size_bytes(); }
+  };
+  using Calls = std::list<Call>;
+
+  std::vector<Prediction> Await(Call call, const std::function<bool()>& abandoned);
   void Serve(const std::stop_token& stop);
-  const Model& Resident(const std::filesystem::path& file);
+  Calls TakeBatch();
+  void Answer(Calls& batch);
+  std::vector<Prediction> PredictNow(const std::filesystem::path& file, Maps maps);
 
-  Device device_;
+  ResidentModels models_;
   std::mutex mutex_;
   std::condition_variable_any arrived_;
-  std::deque<Work> queue_;
-  std::list<std::pair<std::filesystem::path, Model>> resident_;  // Last used first.
-  std::jthread thread_;                                          // Last, so that it stops first.
+  Calls queue_;
+  uint64_t calls_ = 0;
+  std::jthread thread_;  // Last, so that it stops first.
 };
 
 }  // namespace ksztau::server

@@ -4,8 +4,10 @@
 #include <fmt/format.h>
 
 #include "core/base/error.h"
+#include "core/io/files.h"
 #include "proto/connection.h"
 #include "proto/conventions.h"
+#include "server/store/records.h"
 
 namespace ksztau::server {
 
@@ -16,6 +18,7 @@ namespace fs = std::filesystem;
 constexpr const char* kDatasets = "datasets";
 constexpr const char* kModels = "models";
 constexpr const char* kEvaluations = "evaluations";
+constexpr const char* kJobLogs = "job-logs";
 
 }  // namespace
 
@@ -24,8 +27,9 @@ using Path = DataFolder::Path;
 void DataFolder::Prepare() const {
   fs::create_directories(root_);
   if (fs::exists(Lock()) || fs::exists(Database())) return;
-  for (const Path& path : {root_ / kDatasets, root_ / kModels, root_ / kEvaluations, Attempts(),
-                           Token(), PrivateKey(), Certificate(), ClientFile()}) {
+  for (const Path& path :
+       {root_ / kDatasets, root_ / kModels, root_ / kEvaluations, root_ / kJobLogs, Attempts(),
+        Token(), PrivateKey(), Certificate(), ClientFile()}) {
     if (fs::exists(path)) {
       throw std::runtime_error(
           fmt::format("{} is not a ksztau data folder, and the server would change its {}; choose "
@@ -48,6 +52,21 @@ void DataFolder::RequireNoResultsAfter(int64_t last_job_id) const {
       }
     }
   }
+}
+
+void DataFolder::WriteManifest(const v1::Dataset& dataset) const {
+  constexpr int kVersion = 1;
+  PublishContents(
+      Manifest(dataset.job_id()),
+      fmt::format("{{\"format_version\":{},\"dataset\":{}}}\n", kVersion, ToRecord(dataset)));
+}
+
+void DataFolder::RemoveResult(int64_t job_id) const {
+  for (const Path& file : {Manifest(job_id), Model(job_id)}) fs::remove_all(file.parent_path());
+}
+
+Path DataFolder::JobLog(int64_t job_id) const {
+  return root_ / kJobLogs / fmt::format("{}.log", job_id);
 }
 
 Path DataFolder::ClientFile() const { return root_ / kConnectionFileName; }

@@ -26,6 +26,11 @@ class DataFolder {
   // replace them.
   void RequireNoResultsAfter(int64_t last_job_id) const;
 
+  // With this, a dataset's folder can be understood without the database.
+  void WriteManifest(const v1::Dataset& dataset) const;
+  // Deletes the dataset or the model that is filed under this id.
+  void RemoveResult(int64_t job_id) const;
+
   Path Lock() const { return root_ / "ksztau.lock"; }
   Path Database() const { return root_ / "ksztau.db"; }
   Path ClientFile() const;
@@ -44,6 +49,7 @@ class DataFolder {
   Path Trial(int64_t job_id, int64_t task) const;
   Path Evaluation(int64_t job_id) const;
   Path Weights(const std::string& sha256) const;
+  Path JobLog(int64_t job_id) const;
 
   // Scratch space of running tasks and uploads. Nothing in it outlasts the server.
   Path Attempts() const { return root_ / "attempts"; }

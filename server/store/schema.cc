@@ -49,6 +49,28 @@ CREATE TABLE models (
   record TEXT NOT NULL,
   UNIQUE (name, version)
 ) STRICT;
+)sql",
+                                    R"sql(
+CREATE TABLE requests (
+  request_id TEXT PRIMARY KEY,
+  job_id INTEGER NOT NULL REFERENCES jobs,
+  record TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE aliases (
+  alias TEXT PRIMARY KEY,
+  job_id INTEGER NOT NULL REFERENCES models
+) STRICT;
+CREATE INDEX aliases_by_model ON aliases (job_id);
+
+-- It outlasts the models, so that NAME:VERSION never comes to mean another.
+CREATE TABLE last_versions (
+  name TEXT PRIMARY KEY,
+  version INTEGER NOT NULL
+) STRICT;
+INSERT INTO last_versions SELECT name, max(version) FROM models GROUP BY name;
+
+CREATE TABLE leftovers (job_id INTEGER PRIMARY KEY) STRICT;
 )sql"};
 
 }  // namespace

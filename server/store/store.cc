@@ -1,38 +1,16 @@
 #include "server/store/store.h"
 
 #include <SQLiteCpp/Transaction.h>
-#include <SQLiteCpp/VariadicBind.h>
 #include <fmt/format.h>
-#include <fmt/ranges.h>
+#include <google/protobuf/util/message_differencer.h>
 
-#include "core/base/error.h"
 #include "proto/conventions.h"
 #include "server/errors.h"
-#include "server/store/records.h"
+#include "server/store/query.h"
 #include "server/store/schema.h"
 
 namespace ksztau::server {
 namespace {
-
-template <typename... Values>
-SQLite::Statement Query(SQLite::Database& database, const char* sql, const Values&... values) {
-  SQLite::Statement statement(database, sql);
-  if constexpr (sizeof...(values) > 0) SQLite::bind(statement, values...);
-  return statement;
-}
-
-template <typename Message>
-std::vector<Message> Records(SQLite::Statement query) {
-  std::vector<Message> messages;
-  while (query.executeStep()) messages.push_back(FromRecord<Message>(query.getColumn(0).getText()));
-  return messages;
-}
-
-template <typename Message>
-std::optional<Message> FirstRecord(SQLite::Statement query) {
-  if (!query.executeStep()) return std::nullopt;
-  return FromRecord<Message>(query.getColumn(0).getText());
-}
 
 // The life of a job: queued, perhaps running, then one final state. Only a running job succeeds.
 // A failed one may still be queued again, or cancelled.
@@ -57,14 +35,74 @@ Store::Store(const std::filesystem::path& path) try
   throw std::runtime_error(fmt::format("cannot use {}: {}", path.string(), error.what()));
 }
 
-void Store::AddJob(v1::Job& job, std::span<const Task> tasks) {
+int64_t Store::InsertJob() {
+  database_.exec("INSERT INTO jobs (state, record) VALUES ('', '')");
+  return database_.getLastInsertRowid();
+}
+
+void Store::AddJob(v1::Job& job, std::span<const Task> tasks, const Request& request) {
   const std::scoped_lock lock(mutex_);
   SQLite::Transaction transaction(database_);
-  database_.exec("INSERT INTO jobs (state, record) VALUES ('', '')");
-  job.set_id(database_.getLastInsertRowid());
+  job.set_id(InsertJob());
   SaveJob(job);
   for (const Task& task : tasks) SaveTask(job.id(), task);
+  if (!request.id.empty()) {
+    Query(database_, "INSERT INTO requests VALUES (?, ?, ?)", request.id, job.id(),
+          ToRecord(request.spec))
+        .exec();
+  }
   transaction.commit();
+}
+
+std::optional<int64_t> Store::JobOf(const Request& request) {
+  const std::scoped_lock lock(mutex_);
+  SQLite::Statement query =
+      Query(database_, "SELECT job_id, record FROM requests WHERE request_id = ?", request.id);
+  if (!query.executeStep()) return std::nullopt;
+  const int64_t id = query.getColumn(0);
+  if (!google::protobuf::util::MessageDifferencer::Equals(
+          request.spec, FromRecord<v1::JobSpec>(query.getColumn(1).getText()))) {
+    throw AlreadyExists(
+        fmt::format("job {} has the request id {:?}, but another spec", id, request.id));
+  }
+  return id;
+}
+
+int64_t Store::ReserveJobId() {
+  const std::scoped_lock lock(mutex_);
+  SQLite::Transaction transaction(database_);
+  const int64_t id = InsertJob();
+  Query(database_, "DELETE FROM jobs WHERE id = ?", id).exec();
+  MarkLeftover(id);
+  transaction.commit();
+  return id;
+}
+
+void Store::AddImport(v1::Job& job) {
+  const std::scoped_lock lock(mutex_);
+  SQLite::Transaction transaction(database_);
+  Query(database_, "INSERT INTO jobs VALUES (?, '', '')", job.id()).exec();
+  FileResult(job);
+  SaveJob(job);
+  Query(database_, "DELETE FROM leftovers WHERE job_id = ?", job.id()).exec();
+  transaction.commit();
+}
+
+void Store::MarkLeftover(int64_t job_id) {
+  Query(database_, "INSERT INTO leftovers VALUES (?)", job_id).exec();
+}
+
+std::vector<int64_t> Store::Leftovers() {
+  const std::scoped_lock lock(mutex_);
+  std::vector<int64_t> ids;
+  SQLite::Statement query = Query(database_, "SELECT job_id FROM leftovers");
+  while (query.executeStep()) ids.push_back(query.getColumn(0));
+  return ids;
+}
+
+void Store::ForgetLeftover(int64_t job_id) {
+  const std::scoped_lock lock(mutex_);
+  Query(database_, "DELETE FROM leftovers WHERE job_id = ?", job_id).exec();
 }
 
 void Store::UpdateJob(v1::Job& job) {
@@ -92,33 +130,14 @@ v1::Job Store::RequeueJob(int64_t id) {
 
 int64_t Store::LastJobId() {
   const std::scoped_lock lock(mutex_);
-  return database_.execAndGet("SELECT max(id) FROM jobs").getInt64();
+  return database_.execAndGet("SELECT max(seq) FROM sqlite_sequence WHERE name = 'jobs'")
+      .getInt64();
 }
 
 void Store::SaveJob(const v1::Job& job) {
   Query(database_, "UPDATE jobs SET state = ?, record = ? WHERE id = ?", ShortName(job.state()),
         ToRecord(job), job.id())
       .exec();
-}
-
-void Store::FileResult(v1::Job& job) {
-  if (job.result().has_dataset()) {
-    const v1::Dataset& dataset = job.result().dataset();
-    Query(database_, "INSERT INTO datasets VALUES (?, ?, ?)", job.id(), dataset.name(),
-          ToRecord(dataset))
-        .exec();
-  } else if (job.result().has_model() || job.result().has_sweep()) {
-    v1::JobResult& result = *job.mutable_result();
-    v1::Model& model =
-        *(result.has_sweep() ? result.mutable_sweep()->mutable_model() : result.mutable_model());
-    SQLite::Statement latest =
-        Query(database_, "SELECT max(version) FROM models WHERE name = ?", model.name());
-    latest.executeStep();
-    model.set_version(latest.getColumn(0).getInt() + 1);
-    Query(database_, "INSERT INTO models VALUES (?, ?, ?, ?)", job.id(), model.name(),
-          model.version(), ToRecord(model))
-        .exec();
-  }
 }
 
 v1::Job Store::FindJob(int64_t id) {
@@ -187,70 +206,6 @@ std::vector<v1::Epoch> Store::Curve(int64_t job_id) {
   const std::scoped_lock lock(mutex_);
   return Records<v1::Epoch>(
       Query(database_, "SELECT record FROM epochs WHERE job_id = ? ORDER BY epoch", job_id));
-}
-
-std::optional<int64_t> Store::JobMaking(const std::string& dataset) {
-  SQLite::Statement query = Query(database_,
-                                  "SELECT id FROM jobs WHERE state IN ('queued', 'running') AND "
-                                  "record ->> '$.spec.simulate.name' = ?",
-                                  dataset);
-  if (!query.executeStep()) return std::nullopt;
-  return query.getColumn(0).getInt64();
-}
-
-v1::Dataset Store::GetDataset(const std::string& name) {
-  const std::scoped_lock lock(mutex_);
-  auto dataset = FirstRecord<v1::Dataset>(
-      Query(database_, "SELECT record FROM datasets WHERE name = ?", name));
-  if (dataset) return *std::move(dataset);
-  if (const std::optional<int64_t> job = JobMaking(name)) {
-    throw WrongState(
-        fmt::format("dataset {:?} is not ready: job {} is still making it", name, *job));
-  }
-  throw NotFound(fmt::format("there is no dataset {:?}", name));
-}
-
-void Store::RequireNewDatasetName(const std::string& name) {
-  const std::scoped_lock lock(mutex_);
-  if (Query(database_, "SELECT 1 FROM datasets WHERE name = ?", name).executeStep()) {
-    throw AlreadyExists(fmt::format("dataset {:?} already exists; choose another name", name));
-  }
-  if (const std::optional<int64_t> job = JobMaking(name)) {
-    throw AlreadyExists(fmt::format("job {} is already making dataset {:?}", *job, name));
-  }
-}
-
-std::vector<v1::Dataset> Store::ListDatasets() {
-  const std::scoped_lock lock(mutex_);
-  return Records<v1::Dataset>(Query(database_, "SELECT record FROM datasets ORDER BY name"));
-}
-
-std::string Store::OnlyModelName() {
-  SQLite::Statement query =
-      Query(database_, "SELECT DISTINCT name FROM models ORDER BY name LIMIT 5");
-  std::vector<std::string> names;
-  while (query.executeStep()) names.push_back(query.getColumn(0).getString());
-  if (names.empty()) throw NotFound("the server has no model yet; train one");
-  Require(names.size() == 1, "the server has several models, such as {}; name one with --model",
-          fmt::join(names, ", "));
-  return names.front();
-}
-
-v1::Model Store::GetModel(const std::string& reference) {
-  const std::scoped_lock lock(mutex_);
-  const std::string wanted = reference.empty() ? OnlyModelName() : reference;
-  auto model = FirstRecord<v1::Model>(
-      Query(database_,
-            "SELECT record FROM models WHERE name = ? AND ? IN (name, name || ':' || version) "
-            "ORDER BY version DESC",
-            wanted.substr(0, wanted.find(':')), wanted));
-  if (!model) throw NotFound(fmt::format("there is no model {:?}", wanted));
-  return *std::move(model);
-}
-
-std::vector<v1::Model> Store::ListModels() {
-  const std::scoped_lock lock(mutex_);
-  return Records<v1::Model>(Query(database_, "SELECT record FROM models ORDER BY name, version"));
 }
 
 StoreCounts Store::Counts() {

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <span>
@@ -23,6 +24,12 @@ struct Task {
   bool accepted = false;  // Its output is checked and in place.
 };
 
+// A submission as the client sent it. The id may be empty.
+struct Request {
+  std::string id;
+  v1::JobSpec spec;
+};
+
 struct StoreCounts {
   int64_t queued_jobs;
   int64_t running_jobs;
@@ -34,10 +41,14 @@ struct StoreCounts {
 // NotFound. Thread-safe.
 class Store {
  public:
+  static constexpr int kAll = -1;
+
   explicit Store(const std::filesystem::path& path);
 
   // Gives the job its id.
-  void AddJob(v1::Job& job, std::span<const Task> tasks);
+  void AddJob(v1::Job& job, std::span<const Task> tasks, const Request& request = {});
+  // The job that it has already made. Throws AlreadyExists if its id came with another spec.
+  std::optional<int64_t> JobOf(const Request& request);
   // A result in the job is filed with it, and a model gets its version here. Throws WrongState for
   // a change of state that the life of a job does not allow.
   void UpdateJob(v1::Job& job);
@@ -60,11 +71,26 @@ class Store {
   v1::Dataset GetDataset(const std::string& name);
   // Throws AlreadyExists if there is such a dataset, or a job is making one.
   void RequireNewDatasetName(const std::string& name);
-  std::vector<v1::Dataset> ListDatasets();
+  // In both lists, `after` is the last name or NAME:VERSION of the page before.
+  std::vector<v1::Dataset> ListDatasets(int limit = kAll, const std::string& after = "");
 
-  // NAME for the latest version, NAME:VERSION, or nothing if all models share one name.
+  // As in the API's GetModelRequest. Asked again, it does not wait for other calls' writes.
   v1::Model GetModel(const std::string& reference);
-  std::vector<v1::Model> ListModels();
+  std::vector<v1::Model> ListModels(int limit = kAll, const std::string& after = "");
+  // Throws AlreadyExists, since an alias would hide a model of its name.
+  void RequireNotAlias(const std::string& name);
+  v1::Model SetAlias(const std::string& alias, const std::string& reference);
+  v1::Model RemoveAlias(const std::string& alias);
+
+  // A leftover is a job's id under which there may be files that nothing owns. An import is one
+  // from ReserveJobId until AddImport, which takes a job that has succeeded.
+  int64_t ReserveJobId();
+  void AddImport(v1::Job& job);
+  // These two make a leftover, or throw WrongState with what depends on it.
+  v1::Dataset DeleteDataset(const std::string& name);
+  v1::Model DeleteModel(const std::string& reference);
+  std::vector<int64_t> Leftovers();
+  void ForgetLeftover(int64_t job_id);
 
   StoreCounts Counts();
 
@@ -73,11 +99,14 @@ class Store {
   void SaveJob(const v1::Job& job);
   void SaveTask(int64_t job_id, const Task& task);
   void FileResult(v1::Job& job);
-  std::optional<int64_t> JobMaking(const std::string& dataset);
-  std::string OnlyModelName();
+  int64_t InsertJob();
+  void MarkLeftover(int64_t job_id);
+  void ForgetFoundModels();
 
   std::mutex mutex_;
   SQLite::Database database_;
+  std::mutex found_mutex_;  // Taken after mutex_, which any change of the map needs too.
+  std::map<std::string, v1::Model> found_models_;
 };
 
 }  // namespace ksztau::server

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "proto/conventions.h"
+#include "server/store/records.h"
 
 namespace ksztau::server {
 namespace {
@@ -46,6 +47,14 @@ void ReadList(const v1::SimulateSpec& request, DatasetSpec& spec) {
 
 }  // namespace
 
+TauConvention ToCore(v1::TauConvention convention) {
+  Require(v1::TauConvention_IsValid(convention), "this server does not know that convention for τ");
+  return {.mass_weighted = convention != v1::TAU_CONVENTION_VOLUME_HE3 &&
+                           convention != v1::TAU_CONVENTION_VOLUME,
+          .helium_iii =
+              convention != v1::TAU_CONVENTION_MASS && convention != v1::TAU_CONVENTION_VOLUME};
+}
+
 DatasetSpec ToCore(const v1::SimulateSpec& request) {
   DatasetSpec spec;
   Grid& grid = spec.box.grid;
@@ -68,11 +77,7 @@ DatasetSpec ToCore(const v1::SimulateSpec& request) {
     spec.box.z_near = request.redshift().low();
     spec.box.z_far = request.redshift().high();
   }
-  const v1::TauConvention tau = request.tau_convention();
-  Require(v1::TauConvention_IsValid(tau), "this server does not know that convention for τ");
-  spec.box.tau_convention = {
-      .mass_weighted = tau != v1::TAU_CONVENTION_VOLUME_HE3 && tau != v1::TAU_CONVENTION_VOLUME,
-      .helium_iii = tau != v1::TAU_CONVENTION_MASS && tau != v1::TAU_CONVENTION_VOLUME};
+  spec.box.tau_convention = ToCore(request.tau_convention());
   ReadCosmology(request, spec.box);
   if (!request.parameters().empty()) ReadList(request, spec);
   return spec;
@@ -104,6 +109,40 @@ void FillIn(const DatasetSpec& spec, v1::SimulateSpec& request) {
 
 Settings SettingsIn(const v1::TrainSpec& request) {
   return {request.settings().begin(), request.settings().end()};
+}
+
+v1::Model ToApi(const ModelCard& card) {
+  v1::Dataset dataset;
+  ParsePartOfRecord(card.dataset, dataset);
+  v1::Model model;
+  v1::TrainSpec& training = *model.mutable_training();
+  training.set_dataset(dataset.name());
+  training.set_recipe(card.recipe_name);
+  training.mutable_settings()->insert(card.settings.begin(), card.settings.end());
+  training.set_seed(card.seed);
+  if (!card.initial_weights.empty()) training.mutable_weights()->set_source(card.initial_weights);
+  model.set_side(card.side);
+  model.set_field_deg(card.field_deg);
+  v1::Prior& prior = *model.mutable_prior();
+  *prior.mutable_tau() = MakeRange(card.tau_min, card.tau_max);
+  if (dataset.has_simulation()) {
+    *prior.mutable_zbar() = dataset.simulation().zbar();
+    *prior.mutable_alpha() = dataset.simulation().alpha();
+    *prior.mutable_k0() = dataset.simulation().k0();
+    prior.set_b0(dataset.simulation().b0());
+  }
+  model.set_geometry(GeometryOf(dataset));
+  model.set_tau_convention(dataset.tau_convention());
+  model.set_training_maps(card.training_maps);
+  model.set_validation_maps(card.validation_maps);
+  model.set_test_maps(card.test_maps);
+  model.set_best_epoch(card.best_epoch);
+  model.set_validation_rmse(card.validation_rmse);
+  model.set_log_evidence(card.log_evidence);
+  model.set_code_version(card.code_version);
+  *model.mutable_created() = Now();
+  if (card.bf16_shift >= 0) model.set_bf16_shift(card.bf16_shift);
+  return model;
 }
 
 Space SpaceIn(const v1::SweepSpec& request) {

@@ -9,6 +9,7 @@
 #include "core/sim/tensor/check.h"
 #include "core/sim/tensor/simulator.h"
 #include "core/train/evaluation.h"
+#include "proto/conventions.h"
 
 #include "server/store/data_folder.h"
 #include "server/store/records.h"
@@ -58,7 +59,7 @@ void RunEvaluate(const Assignment& assignment, const path& output, const Reporte
   evaluation.set_model_version(assignment.model().version());
   evaluation.set_dataset(assignment.dataset().name());
   evaluation.set_model_geometry(assignment.model().geometry());
-  evaluation.set_dataset_geometry(assignment.dataset().simulation().geometry());
+  evaluation.set_dataset_geometry(GeometryOf(assignment.dataset()));
   WriteFile(output, Evaluate(model, maps, ToRecord(evaluation), [&](double share) {
               report(Done(std::llround(share * static_cast<double>(assignment.items()))));
             }));
@@ -75,6 +76,8 @@ void RunTask(const Assignment& assignment, const path& output, const Reporter& r
     case v1::JobSpec::kEvaluate:
       return RunEvaluate(assignment, output, report);
     case v1::JobSpec::kSweep:
+    case v1::JobSpec::kImportDataset:
+    case v1::JobSpec::kImportModel:
     case v1::JobSpec::KIND_NOT_SET:
       throw std::runtime_error("the assignment names no job");
   }

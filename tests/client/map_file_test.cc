@@ -70,9 +70,9 @@ TEST(MapFile, NamesWhyOtherContentsCannotBeUsed) {
   const TempFolder folder;
   const std::vector<float> pixels(256);
   for (const auto& [contents, reason] : std::vector<std::pair<std::string, std::string>>{
-           {"", "neither an HDF5 nor a .npy file"},
-           {"SIMPLE  =", "FITS files are not supported"},
-           {"x,y\n1,2\n", "neither an HDF5 nor a .npy file"},
+           {"", "not an HDF5, FITS, .npy or .npz file"},
+           {"SIMPLE  =", "cut short"},
+           {"x,y\n1,2\n", "not an HDF5, FITS, .npy or .npz file"},
            {Slurp(Sample("authors.h5")).substr(0, 3000), "truncated"},
            {Npy(pixels, "16, 17"), "cut short by 64 bytes"},
            {Npy(pixels, "256,"), "its shape is (256)"},

@@ -6,15 +6,13 @@
 namespace ksztau::client {
 namespace {
 
-v1::PredictRequest Describe(std::optional<std::string> units, std::optional<double> field_deg,
-                            Sky flags, bool authors = false) {
+KnownSky Describe(std::optional<std::string> units, std::optional<double> field_deg, Sky flags,
+                  bool authors = false) {
   MapInfo file;
   file.units = std::move(units);
   file.field_deg = field_deg;
   file.authors_layout = authors;
-  v1::PredictRequest request;
-  DescribeSky(file, flags, request);
-  return request;
+  return DescribeSky(file, flags);
 }
 
 TEST(Units, AreReadAsPeopleSpellThem) {
@@ -33,10 +31,10 @@ TEST(Units, AreReadAsPeopleSpellThem) {
 }
 
 TEST(Sky, FlagsFillInWhatAFileLeavesOut) {
-  const v1::PredictRequest request =
+  const KnownSky sky =
       Describe(std::nullopt, 16.286, {.units = v1::UNITS_KELVIN, .field_deg = 16.3});
-  EXPECT_EQ(request.units(), v1::UNITS_KELVIN);
-  EXPECT_EQ(request.field_deg(), 16.286);
+  EXPECT_EQ(sky.units, v1::UNITS_KELVIN);
+  EXPECT_EQ(sky.field_deg, 16.286);
 }
 
 TEST(Sky, IsNeverGuessed) {

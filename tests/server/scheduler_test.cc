@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "server/errors.h"
+#include "server/jobs/job_log.h"
 #include "tests/support/temp_folder.h"
 #include "tests/support/throws.h"
 
@@ -37,8 +38,18 @@ class SchedulerTest : public testing::Test {
     return spec;
   }
 
-  int64_t Submit(const std::string& name) {
-    return scheduler_->Submit(Simulation(name), false).job.id();
+  v1::SubmitJobResponse Send(const v1::JobSpec& spec, bool dry_run, int priority = 0,
+                             const std::string& request_id = "") {
+    v1::SubmitJobRequest request;
+    *request.mutable_spec() = spec;
+    request.set_dry_run(dry_run);
+    request.set_priority(priority);
+    request.set_request_id(request_id);
+    return scheduler_->Submit(request);
+  }
+
+  int64_t Submit(const std::string& name, int priority = 0) {
+    return Send(Simulation(name), false, priority).job().id();
   }
   v1::Job RunOne() { return scheduler_->Await(Submit("maps"), kPatience); }
 
@@ -121,6 +132,51 @@ TEST_F(SchedulerTest, QueuesWhatDoesNotFitUntilACancelMakesRoom) {
   EXPECT_FALSE(fs::exists(folder_.Attempt(first, 0)));
 }
 
+TEST_F(SchedulerTest, StartsTheHighestPriorityFirstAlsoAfterARestart) {
+  const Resources one_core{.cores = 1, .memory_bytes = int64_t{4} << 30};
+  Start("exec sleep 600", one_core);
+  AwaitRunning(Submit("low", -1));
+  Submit("plain");
+  Submit("urgent", 5);
+  Submit("later");
+  scheduler_.reset();
+  Start(R"(basename "$1" >> order; exec "$worker" "$@")", one_core);
+  scheduler_->Await(1, kPatience);
+  EXPECT_EQ(Slurp(temp_ / "order"), "3-0\n2-0\n4-0\n1-0\n");
+  EXPECT_REFUSAL(Submit("more", 101), InvalidInput, "from -100 to 100");
+}
+
+TEST_F(SchedulerTest, ARequestSentAgainMakesNoSecondJob) {
+  Start("exec sleep 600");
+  const int64_t id = Send(Simulation("maps"), false, 0, "once").job().id();
+  scheduler_.reset();
+  Start("exec sleep 600");
+  EXPECT_EQ(Send(Simulation("maps"), false, 0, "once").job().id(), id);
+  EXPECT_REFUSAL(Send(Simulation("other"), false, 0, "once"), AlreadyExists, "another spec");
+  EXPECT_EQ(scheduler_->List(10, 100).size(), 1);
+}
+
+TEST_F(SchedulerTest, CountsTheDiskThatQueuedJobsWillTake) {
+  Start("exec sleep 600", {.cores = 1, .memory_bytes = int64_t{64} << 30});
+  v1::JobSpec spec = Simulation("first", 1024);
+  const int64_t most = folder_.FreeBytes() / 10 * 6 / (4 << 20);
+  if (most > 100'000) GTEST_SKIP() << "no quick job fills this disk";
+  spec.mutable_simulate()->set_count(most);
+  const int64_t first = Send(spec, false).job().id();
+  spec.mutable_simulate()->set_name("second");
+  EXPECT_REFUSAL(Send(spec, false), Exhausted, "of which unfinished jobs will take");
+  scheduler_->Cancel(first);
+  EXPECT_NO_THROW(Send(spec, true));
+}
+
+TEST_F(SchedulerTest, LogsWhatAWorkerPrintedAsText) {
+  Start(R"(printf 'odd\377\n'; exec "$worker" "$@")");
+  EXPECT_THAT(
+      ReadJobLog(folder_, RunOne().id()),
+      testing::ContainsRegex(
+          R"(Z queued simulate maps.*task 1 of 1 starts on cpu.*printed "odd.xff.n".*is done.*succeeded)"));
+}
+
 TEST_F(SchedulerTest, GivesTheGpuToOneTaskAtATimeAndTheCpuToWhatIsTooLarge) {
   Start("exec sleep 600", {.cores = 8, .memory_bytes = int64_t{64} << 30},
         {.gpu_index = 3, .name = "card", .memory_bytes = int64_t{16} << 30});
@@ -136,10 +192,10 @@ TEST_F(SchedulerTest, GivesTheGpuToOneTaskAtATimeAndTheCpuToWhatIsTooLarge) {
   EXPECT_THAT(assignment(second), testing::HasSubstr(R"("device":"cuda:3")"));
   scheduler_->Cancel(second);
 
-  const Submission large = scheduler_->Submit(Simulation("large", 1024), false);
-  EXPECT_EQ(large.estimate.device(), "cpu");
-  EXPECT_GT(large.estimate.gpu_memory_bytes(), int64_t{16} << 30);
-  EXPECT_THAT(assignment(large.job.id()), testing::HasSubstr(R"("device":"cpu")"));
+  const v1::SubmitJobResponse large = Send(Simulation("large", 1024), false);
+  EXPECT_EQ(large.estimate().device(), "cpu");
+  EXPECT_GT(large.estimate().gpu_memory_bytes(), int64_t{16} << 30);
+  EXPECT_THAT(assignment(large.job().id()), testing::HasSubstr(R"("device":"cpu")"));
 }
 
 TEST_F(SchedulerTest, SharesABoxOnlyAsFarAsMemoryAllows) {
@@ -148,7 +204,7 @@ TEST_F(SchedulerTest, SharesABoxOnlyAsFarAsMemoryAllows) {
     v1::JobSpec spec = Simulation("maps", cells);
     spec.mutable_simulate()->set_count(8);
     spec.mutable_simulate()->set_maps_per_box(maps_per_box);
-    return scheduler_->Submit(spec, true).estimate.memory_bytes();
+    return Send(spec, true).estimate().memory_bytes();
   };
   EXPECT_GT(memory(256, 8), 1.5 * memory(256, 1));
   EXPECT_LT(memory(600, 8), 1.01 * memory(600, 1));
@@ -167,13 +223,13 @@ TEST_F(SchedulerTest, ResumesWithoutCountingARestartAsACrash) {
 
 TEST_F(SchedulerTest, RefusesAtSubmission) {
   Start("exit 1");
-  EXPECT_REFUSAL(scheduler_->Submit(Simulation("big", 2048), false), Exhausted,
+  EXPECT_REFUSAL(Send(Simulation("big", 2048), false), Exhausted,
                  "GiB of memory, and the server has 4.0 GiB");
-  EXPECT_THROW(scheduler_->Submit({}, false), InvalidInput);
+  EXPECT_THROW(Send({}, false), InvalidInput);
   for (const char* name : {"", "../up", "a b", "-x", "a:1"}) {
     EXPECT_THROW(Submit(name), InvalidInput) << name;
   }
-  EXPECT_EQ(scheduler_->Submit(Simulation("dry"), true).estimate.tasks(), 1);
+  EXPECT_EQ(Send(Simulation("dry"), true).estimate().tasks(), 1);
   EXPECT_THAT(scheduler_->List(10, 100), testing::IsEmpty());
 }
 

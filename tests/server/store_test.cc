@@ -25,6 +25,7 @@ class StoreTest : public testing::Test {
     v1::Job job = Running();
     job.set_state(v1::JOB_STATE_SUCCEEDED);
     job.mutable_result()->mutable_model()->set_name(name);
+    job.mutable_result()->mutable_model()->set_job_id(job.id());
     store_->UpdateJob(job);
   }
 
@@ -77,6 +78,53 @@ TEST_F(StoreTest, FindsModelsByNameAndVersion) {
   for (const char* absent : {"a:3", "a:", "a:1x", "%", "' OR ''='"}) {
     EXPECT_THROW(store_->GetModel(absent), NotFound);
   }
+}
+
+TEST_F(StoreTest, AnAliasStaysWithItsVersionUntilItIsMoved) {
+  AddModel("a");
+  store_->SetAlias("default", "a");
+  EXPECT_EQ(store_->GetModel("a").version(), 1);
+  AddModel("a");
+  AddModel("b");
+  EXPECT_EQ(store_->GetModel("a").version(), 2);
+  EXPECT_EQ(store_->GetModel("").version(), 1);
+  EXPECT_THAT(store_->GetModel("a:1").aliases(), testing::ElementsAre("default"));
+  store_->SetAlias("default", "b");
+  EXPECT_EQ(store_->GetModel("").name(), "b");
+  EXPECT_THAT(store_->GetModel("a:1").aliases(), testing::IsEmpty());
+  EXPECT_THROW(store_->SetAlias("a", "b"), AlreadyExists);
+  EXPECT_THROW(store_->RequireNotAlias("default"), AlreadyExists);
+  store_->RemoveAlias("default");
+  EXPECT_THROW(store_->GetModel("default"), NotFound);
+}
+
+TEST_F(StoreTest, ADeletedVersionsNumberIsNotUsedAgain) {
+  AddModel("a");
+  AddModel("a");
+  EXPECT_REFUSAL(store_->DeleteModel("a"), InvalidInput, "several versions");
+  EXPECT_EQ(store_->GetModel("a").version(), 2);
+  store_->DeleteModel("a:2");
+  EXPECT_EQ(store_->GetModel("a").version(), 1);
+  EXPECT_THAT(store_->Leftovers(), testing::ElementsAre(2));
+  AddModel("a");
+  EXPECT_EQ(store_->GetModel("a").version(), 3);
+}
+
+TEST_F(StoreTest, AnUnfinishedImportIsALeftoverWhoseIdStaysTaken) {
+  const int64_t id = store_->ReserveJobId();
+  EXPECT_EQ(store_->LastJobId(), id);
+  EXPECT_THAT(store_->Leftovers(), testing::ElementsAre(id));
+  EXPECT_THROW(store_->GetJob(id), NotFound);
+  EXPECT_EQ(Running().id(), id + 1);
+}
+
+TEST_F(StoreTest, ListsModelsInPages) {
+  for (int i = 0; i < 11; ++i) AddModel("a");
+  AddModel("a-b");
+  const std::vector<v1::Model> page = store_->ListModels(3, "a:9");
+  ASSERT_EQ(page.size(), 3);
+  EXPECT_EQ(page[0].version(), 10);
+  EXPECT_EQ(page[2].name(), "a-b");
 }
 
 TEST_F(StoreTest, ListsJobsInPages) {

@@ -1,0 +1,35 @@
+#include "server/serving/resident_models.h"
+
+#include <malloc.h>
+
+#include <algorithm>
+
+namespace ksztau::server {
+namespace {
+
+// The weights, their packed copies and the head's factors, and for an exact posterior a few
+// matrices of maps × maps.
+int64_t BytesOnceLoaded(const std::filesystem::path& file) {
+  const ModelCard card = Model::LoadCard(file);
+  const int64_t matrix = card.full_posterior ? 8 * card.training_maps * card.training_maps : 0;
+  return 3 * static_cast<int64_t>(std::filesystem::file_size(file)) + 10 * matrix;
+}
+
+}  // namespace
+
+const Model& ResidentModels::Get(const std::filesystem::path& file) {
+  if (const auto found = std::ranges::find(entries_, file, &Entry::file); found != entries_.end()) {
+    entries_.splice(entries_.begin(), entries_, found);
+    return found->model;
+  }
+  const int64_t bytes = BytesOnceLoaded(file);
+  for (; !entries_.empty() && bytes_ + bytes > budget_bytes_; entries_.pop_back())
+    bytes_ -= entries_.back().bytes;
+  entries_.push_front({.file = file, .bytes = bytes, .model = Model::Load(file, device_)});
+  bytes_ += bytes;
+  // Otherwise the heap keeps the holes that loading and dropping leave.
+  malloc_trim(0);
+  return entries_.front().model;
+}
+
+}  // namespace ksztau::server

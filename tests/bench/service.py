@@ -1,0 +1,167 @@
+"""Times a real server through both clients.
+
+Usage: service.py [overhead] [busy] [history] [transfer] [load]    by default all
+"""
+
+import contextlib
+import os
+import re
+import resource
+import sqlite3
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import ksztau
+import numpy as np
+
+sys.path.append(str(Path(__file__).parent.parent / "python"))
+from harness import Server, eventually
+
+LOAD_SECONDS = int(os.environ.get("LOAD_SECONDS", 600))
+SKY = {"units": "dT/T", "field_deg": 16.29}
+
+
+def median_ms(work, times=200):
+    spent = []
+    for _ in range(times):
+        start = time.perf_counter()
+        work()
+        spent.append(time.perf_counter() - start)
+    return 1e3 * statistics.median(spent)
+
+
+def mib(process, key):
+    found = re.search(rf"{key}:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+    return int(found[1]) / 1024 if found else 0
+
+
+def standard_maps(server):
+    """With the model "hybrid" for them. Its accuracy does not matter."""
+    client = server.client
+    if not client.models():
+        client.simulate("maps", count=60, seed=1).wait(progress=False)
+        client.train("hybrid", "maps", settings={"epochs": 1}).wait(progress=False)
+    return client.read_dataset("maps").ksz_maps
+
+
+def overhead(server):
+    """A map whose last pixel is NaN goes all the way to the model's queue, and no further."""
+    one = standard_maps(server)[0]
+    spoilt = one.copy()
+    spoilt[-1, -1] = np.nan
+
+    def refused():
+        with contextlib.suppress(ksztau.InvalidInput):
+            server.client.predict(spoilt, **SKY)
+
+    whole = median_ms(lambda: server.client.predict(one, **SKY))
+    print(f"a 256² map: {whole:.1f} ms, and {median_ms(refused):.2f} ms without the model")
+
+
+def busy(server):
+    one = standard_maps(server)[0]
+
+    def predict():
+        time.sleep(0.01)
+        return median_ms(lambda: server.client.predict(one, **SKY), 1)
+
+    idle = statistics.median(predict() for _ in range(200))
+    for name, submit in {
+        "simulate": lambda: server.client.simulate("filler", count=10_000),
+        "train": lambda: server.client.train("filler", "maps", settings={"epochs": 10_000}),
+    }.items():
+        job = submit()
+        eventually(lambda job=job: job.status().progress.done > 0)
+        loaded = statistics.median(predict() for _ in range(200))
+        job.cancel()
+        print(f"a prediction: {idle:.1f} ms idle, {loaded:.1f} ms beside {name}")
+
+
+def history(server):
+    """The past jobs are copies of a real one, made in the database."""
+    job = server.client.simulate("past", grid=32, count=1)
+    job.wait()
+    server.stop()
+    with contextlib.closing(sqlite3.connect(server.data / "ksztau.db")) as database, database:
+        copy = "INSERT INTO jobs (state, record) SELECT state, record FROM jobs WHERE id = ?"
+        database.executemany(copy, [(job.id,)] * 10_000)
+    server.start()
+    names = (f"new-{i}" for i in range(100))
+    for name, work in {
+        "status": lambda: server.json("status"),
+        "job list": lambda: server.json("job", "list"),
+        "simulate --detach": lambda: server.json(
+            "simulate", next(names), "--grid", 32, "--count", 1, "--detach"
+        ),
+    }.items():
+        print(f"ksztau {name}, with 10,000 past jobs: {median_ms(work, 21):.0f} ms")
+
+
+def transfer(server):
+    count = 480
+    one = np.random.default_rng(1).standard_normal((1024, 1024), np.float32)
+    file = server.data.parent / "large.h5"
+
+    def command(*words):
+        process = subprocess.Popen(server.words(*words), stdout=subprocess.DEVNULL)
+        peak = 0
+        while process.poll() is None:
+            peak = max(peak, mib(process, "VmHWM"))
+            time.sleep(0.01)
+        assert process.returncode == 0
+        return peak
+
+    def in_python(work):
+        work()
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+    for name, work in {
+        "import from Python": lambda: in_python(
+            lambda: server.client.import_dataset(
+                "large", (one for _ in range(count)), [0.05] * count, **SKY
+            )
+        ),
+        "read from Python": lambda: in_python(lambda: all(server.client.iter_dataset("large"))),
+        "dataset export": lambda: command("dataset", "export", "large", file),
+        "dataset import": lambda: command("dataset", "import", "again", file),
+    }.items():
+        server.stop()
+        server.start()
+        start = time.perf_counter()
+        peak = work()
+        print(
+            f"2 GB of 1024² maps, {name}: {time.perf_counter() - start:.1f} s; at most "
+            f"{peak:.0f} MiB in the client and {mib(server.process, 'VmHWM'):.0f} in the server"
+        )
+
+
+def load(server):
+    maps = standard_maps(server)
+    expected = server.client.predict(maps, **SKY).tau
+    end = time.monotonic() + LOAD_SECONDS
+
+    def ask(index):
+        client, answers = ksztau.connect(server.file), 0
+        while time.monotonic() < end:
+            assert abs(client.predict(maps[index], **SKY).tau - expected[index]) < 1e-6
+            answers += 1
+        return answers
+
+    with ThreadPoolExecutor(32) as pool:
+        answers = pool.map(ask, range(32))
+        memory = [
+            time.sleep(LOAD_SECONDS / 10) or round(mib(server.process, "VmRSS")) for _ in range(10)
+        ]
+        print(f"32 clients, {LOAD_SECONDS} s: {sum(answers)} right answers, no error; MiB {memory}")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder, Server(folder) as running:
+        for part in (transfer, overhead, busy, load, history):
+            if part.__name__ in sys.argv or len(sys.argv) == 1:
+                part(running)

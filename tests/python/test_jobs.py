@@ -1,0 +1,112 @@
+from pathlib import Path
+
+import ksztau
+import numpy as np
+import pytest
+from harness import Server
+
+REFERENCE = Path(__file__).parent.parent / "data/reference"
+
+
+def test_options_make_the_spec_that_the_commands_flags_make(server, client):
+    made = client.simulate(
+        "options",
+        grid=(48, 16, 16),
+        count=np.int64(2),
+        maps_per_box=2,
+        seed=7,
+        box=2500,
+        zbar=8,
+        alpha=(0.2, 0.3),
+        b0=0.5,
+        redshift=(5, 14),
+        geometry="paper",
+        tau_convention="volume",
+        cosmology={"sigma8": 0.7},
+    ).wait()
+    flags = (
+        "--grid 48x16x16 --count 2 --maps-per-box 2 --seed 7 --box 2500 --zbar 8 --alpha 0.2:0.3 "
+        "--b0 0.5 --redshift 5:14 --geometry paper "
+        "--tau-convention volume --cosmology sigma8=0.7"
+    )
+    server.json("simulate", "flags", *flags.split())
+    assert client.dataset("flags").simulation == made.simulation | {"name": "flags"}
+    assert made.simulation["alpha"] == (0.2, 0.3)
+
+
+def test_parameters_go_by_their_headings(client):
+    table = {"k0": [1.0, 0.5], "zbar": [7, 9], "alpha": [0.2, 0.4]}
+    maps = client.read_dataset(client.simulate("listed", grid=32, parameters=table).wait())
+    assert (maps.zbar.tolist(), maps.k0.tolist()) == (table["zbar"], table["k0"])
+
+
+def test_a_mistake_raises_its_cause(client):
+    with pytest.raises(ksztau.InvalidInput, match="no option z_bar"):
+        client.simulate("x", z_bar=8)
+    with pytest.raises(ksztau.InvalidInput, match="sky, paper"):
+        client.simulate("x", geometry="flat")
+    with pytest.raises(ksztau.InvalidInput, match="wrong type"):
+        client.simulate("x", count="many")
+    with pytest.raises(ksztau.AlreadyExists):
+        client.simulate("maps")
+    with pytest.raises(ksztau.Exhausted, match="of memory"):
+        client.estimate(grid=4096)
+    with pytest.raises(ksztau.NotFound):
+        client.job(10**6)
+    wild = {
+        "lr": 1,
+        "head": [200] * 4,
+        "optimiser": "adam",
+        "schedule": "constant",
+        "head_decay": 0,
+    }
+    with pytest.raises(ksztau.JobFailed, match="diverged"):
+        client.train("wild", "maps", recipe="spectrum", settings=wild).wait()
+
+
+def test_a_job_outlasts_a_timeout_and_can_be_cancelled(client):
+    job = client.simulate("long", grid=64, count=50_000, priority=-3, request_id="long")
+    assert client.simulate("long", grid=64, count=50_000, request_id="long").id == job.id
+    with pytest.raises(ksztau.DeadlineExceeded, match="goes on"):
+        job.wait(timeout=0.1)
+    status = client.jobs(limit=1)[0]
+    assert (status.id, status.priority, status.progress.total) == (job.id, -3, 50_000)
+    job.cancel()
+    with pytest.raises(ksztau.JobFailed, match="cancelled"):
+        job.wait()
+    assert job.logs().endswith("Z cancelled\n")
+
+
+def test_an_evaluation_agrees_with_its_scores(client, maps):
+    job = client.evaluate("m")
+    found, scores = job.wait(), job.scores()
+    assert found.rmse == pytest.approx(np.sqrt(np.mean((scores.tau - scores.true_tau) ** 2)))
+    assert scores.true_tau.tolist() == maps.tau[scores.index].tolist()
+    assert found.errors.rmse > 0
+
+
+def test_pretrained_weights_are_sent_from_a_file(client):
+    settings = {
+        "patch": 2,
+        "width": 4,
+        "depths": [2, 2, 2],
+        "heads": [1, 2, 2],
+        "resize": 56,
+        "window": 7,
+        "epochs": 1,
+    }
+    model = client.train(
+        "pretrained", "maps", weights=REFERENCE / "timm.safetensors", settings=settings
+    ).wait()
+    assert model.training["weights"]["source"] == "timm.safetensors"
+
+
+def test_a_client_follows_a_restart_to_another_port(tmp_path):
+    with Server(tmp_path) as server:
+        client = server.client
+        job = client.simulate("maps", grid=32, count=1)
+        server.stop()
+        with pytest.raises(ksztau.Unreachable, match="goes on"):
+            job.wait()
+        server.start()
+        assert job.wait().count == 1
