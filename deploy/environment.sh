@@ -99,7 +99,7 @@ configure() {
     # Flags that another active environment exports would mix its libraries in.
     unset CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CMAKE_PREFIX_PATH LD_LIBRARY_PATH
     unset CUDACXX CUDA_HOME CUDA_PATH NVCC_PREPEND_FLAGS
-    configure_once "$@" -S "$ksztau_root" -G Ninja \
+    configure_once "$@" -S "$ksztau_root" -G Ninja -Wno-author \
       -DCMAKE_PREFIX_PATH="$environment" \
       -DCMAKE_C_COMPILER=x86_64-conda-linux-gnu-gcc \
       -DCMAKE_CXX_COMPILER=x86_64-conda-linux-gnu-g++ \

@@ -91,7 +91,9 @@ bool CheckModel(const Device& device, const fs::path& file) {
 
   const TrainingSpec spec{.recipe_name = "hybrid",
                           .settings = {{"patch", "4"}, {"window", "4"}, {"epochs", "3"}}};
-  Train(maps, spec, {.device = device}).value().Save(file);
+  const std::optional<Model> model = Train(maps, spec, {.device = device});
+  if (!model) return Report(false, "training paused");
+  model->Save(file);
   const Prediction found = Model::Load(file, device).Predict({&maps[0].ksz, 1})[0];
   const Prediction expected = Model::Load(file).Predict({&maps[0].ksz, 1})[0];
   fs::remove(file);

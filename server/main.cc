@@ -69,6 +69,7 @@ void Serve(const Options& options) {
   umask(S_IRWXG | S_IRWXO);  // Workers inherit it.
   folder.Prepare();
   const FolderLock lock(folder.Lock(), "ksztau-server");
+  std::optional<SpareSpace> spare(folder);
   // The file's presence tells scripts that the server is ready.
   const fs::path connection_file = folder.ClientFile();
   fs::remove(connection_file);
@@ -100,6 +101,7 @@ void Serve(const Options& options) {
                         .certificate = identity.trusted,
                         .server_name = identity.name};
   PublishContents(connection_file, ToToml(connection));
+  spare.reset();
   spdlog::info("ksztau {} serves on {}:{} with the device {}; clients connect with {}",
                CodeVersion(), listen.host, listener.port(), device.name, connection_file.string());
 

@@ -16,7 +16,7 @@ v1::Range ParseRange(std::string_view flag, std::string_view text) {
 }
 
 std::pair<std::string, std::string> ParseAssignment(std::string_view flag, std::string_view text) {
-  if (text.find('=') == std::string_view::npos) Reject("{} takes KEY=VALUE, not {:?}", flag, text);
+  if (!text.contains('=')) Reject("{} takes KEY=VALUE, not {:?}", flag, text);
   return absl::StrSplit(text, absl::MaxSplits('=', 1));
 }
 

@@ -105,7 +105,8 @@ void Import(Invocation& invocation, const Options& options) {
               request);
     });
     bar->Show(sent += request.maps_size(), spec.count(), "maps");
-    if ((first += request.maps_size()) == current->info.count) {
+    first += request.maps_size();
+    if (first == current->info.count) {
       ++current;
       first = 0;
     }

@@ -10,6 +10,7 @@
 #include <limits>
 #include <map>
 #include <numbers>
+#include <set>
 
 #include "client/error.h"
 #include "proto/conventions.h"
@@ -47,8 +48,8 @@ class Fits {
     return fits_movabs_hdu(file_.get(), part + 1, nullptr, &status) == 0;
   }
 
-  // Slowest axis first, without leading ones of length 1. Empty for a table.
-  std::vector<uint64_t> Shape() const {
+  // Fastest axis first. Empty for a table.
+  std::vector<LONGLONG> Lengths() const {
     int status = 0;
     int type = 0;
     int axes = 0;
@@ -57,11 +58,26 @@ class Fits {
     Check(fits_get_img_dim(file_.get(), &axes, &status));
     std::vector<LONGLONG> lengths(axes);
     Check(fits_get_img_sizell(file_.get(), axes, lengths.data(), &status));
+    return lengths;
+  }
+
+  // Slowest axis first, without leading ones of length 1.
+  std::vector<uint64_t> Shape() const {
+    const std::vector<LONGLONG> lengths = Lengths();
     std::vector<uint64_t> shape;
-    for (int axis = axes; axis-- > 0;) {
+    for (size_t axis = lengths.size(); axis-- > 0;) {
       if (axis < 2 || lengths[axis] != 1) shape.push_back(lengths[axis]);
     }
     return shape;
+  }
+
+  // The CTYPE of the axis along which maps are stacked.
+  std::string StackType() const {
+    const std::vector<LONGLONG> lengths = Lengths();
+    for (size_t axis = 2; axis < lengths.size(); ++axis) {
+      if (lengths[axis] != 1) return Text(fmt::format("CTYPE{}", axis + 1));
+    }
+    return "";
   }
 
   std::string Text(const std::string& key) const {
@@ -116,7 +132,8 @@ void MoveToMaps(Fits& fits, const std::string& part) {
   fits.MoveTo(chosen->second);
 }
 
-// How far coordinate `i` moves from one pixel to the next along axis `j`, in degrees.
+// How far coordinate `i` moves from one pixel to the next along axis `j`, in degrees. NaN if it
+// is no angle.
 double Step(const Fits& fits, int i, int j) {
   static const std::map<std::string, double> kDegrees = {{"", 1},
                                                          {"deg", 1},
@@ -127,7 +144,7 @@ double Step(const Fits& fits, int i, int j) {
                                                          {"rad", 1 / kRadiansPerDegree}};
   const std::string unit = fits.Text(fmt::format("CUNIT{}", i));
   const auto degrees = kDegrees.find(absl::AsciiStrToLower(unit));
-  if (degrees == kDegrees.end()) Reject("its CUNIT{} is {:?}, which is not an angle", i, unit);
+  if (degrees == kDegrees.end()) return std::numeric_limits<double>::quiet_NaN();
   if (fits.Number("CD1_1") || fits.Number("CD1_2")) {
     return degrees->second * fits.Number(fmt::format("CD{}_{}", i, j)).value_or(0);
   }
@@ -139,12 +156,21 @@ double Step(const Fits& fits, int i, int j) {
 std::optional<double> FieldDeg(const Fits& fits, const MapInfo& info) {
   double across = std::hypot(Step(fits, 1, 1), Step(fits, 2, 1));
   const double up = std::hypot(Step(fits, 1, 2), Step(fits, 2, 2));
-  if (across == 1 || up == 1)
-    return std::nullopt;  // FITS's default, which means that none is given.
-  if (absl::EndsWith(fits.Text("CTYPE1"), "-CAR")) {
+  // A step of 1 is FITS's default, which means that none is given.
+  if (across == 1 || up == 1 || std::isnan(across + up)) return std::nullopt;
+  const double rows = (info.height + 1) / 2.0 - fits.Number("CRPIX2").value_or(0);
+  const double columns = (info.width + 1) / 2.0 - fits.Number("CRPIX1").value_or(0);
+  const std::string type = fits.Text("CTYPE1");
+  const std::string projection = type.size() >= 8 && type[4] == '-' ? type.substr(5, 3) : "";
+  if (projection == "CAR") {
     // Columns close up away from the projection's equator, which runs through the reference pixel.
-    const double rows = (info.height + 1) / 2.0 - fits.Number("CRPIX2").value_or(0);
     across *= std::cos(rows * up * kRadiansPerDegree);
+  } else if (!projection.empty()) {
+    // These keep the steps' scale around their reference point, and others need not.
+    static const std::set<std::string> kZenithal = {"ARC", "SIN", "STG", "TAN", "ZEA"};
+    constexpr double kNearDeg = 3;
+    const bool far = fits.Number("CRPIX1") && std::hypot(rows, columns) * up > kNearDeg;
+    if (far || !kZenithal.contains(projection)) return std::nullopt;
   }
   if (!SameField(across, up)) {
     Reject("its pixels are {:.4g}′ × {:.4g}′ on the sky; resample it to square ones", 60 * across,
@@ -156,15 +182,17 @@ std::optional<double> FieldDeg(const Fits& fits, const MapInfo& info) {
 class FitsMaps : public MapFile {
  public:
   FitsMaps(const std::string& path, const std::string& part) : fits_(path) {
+    const std::string primary_units = fits_.Text("BUNIT");
     MoveToMaps(fits_, part);
     info_.SetShape(fits_.Shape());
-    const std::string third_axis = fits_.Text("CTYPE3");
-    if (third_axis == "STOKES" || (third_axis.empty() && info_.count == 3)) {
+    const std::string stack_type = fits_.StackType();
+    if (stack_type == "STOKES" || (stack_type.empty() && info_.count == 3)) {
       if (info_.count > 1) info_.remark = "its planes are taken as T, Q and U, and only T is used";
       info_.count = 1;
     }
     // Finds a file that is cut short before any work is done on it.
     fits_.Pixels(info_.count * info_.height * info_.width - 1, 1);
+    if (!primary_units.empty()) info_.units = primary_units;
     if (const std::string units = fits_.Text("BUNIT"); !units.empty()) info_.units = units;
     info_.field_deg = FieldDeg(fits_, info_);
   }

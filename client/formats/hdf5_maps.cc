@@ -68,10 +68,13 @@ HighFive::DataSet OpenWhole(const HighFive::File& file, const std::string& name)
   return dataset;
 }
 
+// The dataset's, or else the file's.
 template <typename Value>
 std::optional<Value> Attribute(const HighFive::DataSet& dataset, const char* name) {
-  if (!dataset.hasAttribute(name)) return std::nullopt;
-  const HighFive::Attribute attribute = dataset.getAttribute(name);
+  const bool own = dataset.hasAttribute(name);
+  if (!own && !dataset.getFile().hasAttribute(name)) return std::nullopt;
+  const HighFive::Attribute attribute =
+      own ? dataset.getAttribute(name) : dataset.getFile().getAttribute(name);
   constexpr bool kText = std::is_same_v<Value, std::string>;
   if (attribute.getSpace().getElementCount() != 1 ||
       (attribute.getDataType().getClass() == HighFive::DataTypeClass::String) != kText) {

@@ -1,5 +1,7 @@
 #include "client/formats/labels.h"
 
+#include <absl/strings/numbers.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -80,9 +82,50 @@ std::vector<Rows> RowsInOrder(const LabelTable& table, std::span<const NamedInfo
   return matches;
 }
 
+// Whether the texts are the rows' own numbers, from 0 or 1, in another order.
+bool IsShuffledCount(const std::vector<std::string>& texts) {
+  std::vector<double> numbers;
+  for (const std::string& text : texts) {
+    if (!absl::SimpleAtod(text, &numbers.emplace_back())) return false;
+  }
+  if (std::ranges::is_sorted(numbers)) return false;
+  std::ranges::sort(numbers);
+  return (numbers[0] == 0 || numbers[0] == 1) &&
+         std::ranges::adjacent_find(numbers, [](double a, double b) { return b != a + 1; }) ==
+             numbers.end();
+}
+
+// Rows that are taken in their order must have no column that gives them another.
+void RequireNoHiddenOrder(const LabelTable& table, std::span<const NamedInfo> files) {
+  const auto stem = [](const std::string& name) {
+    const std::string last = name.substr(name.find_last_of("/\\") + 1);
+    return fs::path(last).stem();
+  };
+  std::set<fs::path> stems;
+  for (const NamedInfo& file : files) stems.insert(stem(file.name));
+  const bool by_order =
+      table.indices.empty() &&
+      (table.files.empty() ||
+       std::ranges::any_of(files, [](const NamedInfo& file) { return file.info.count > 1; }));
+  for (const auto& [column, texts] : table.others) {
+    if (by_order && IsShuffledCount(texts)) {
+      Reject(
+          "column {} of the labels numbers the rows in another order; head it index, or remove it",
+          column);
+    }
+    std::set<fs::path> named;
+    for (const std::string& text : texts) named.insert(stem(text));
+    if (table.files.empty() && files.size() > 1 && std::ranges::includes(named, stems)) {
+      Reject("column {} of the labels seems to name the files; head it file, and give whole names",
+             column);
+    }
+  }
+}
+
 }  // namespace
 
 void ApplyLabels(const LabelTable& table, std::span<NamedInfo> files) {
+  RequireNoHiddenOrder(table, files);
   std::vector<Rows> matches =
       table.files.empty() ? RowsInOrder(table, files) : RowsByName(table, files);
   for (size_t i = 0; i < files.size(); ++i) {

@@ -82,7 +82,8 @@ class NpzMaps : public MapFile {
     Member member(archive_.get(), part_);
     size_t written = 0;
     for (std::string piece; !(piece = member.Read(kPieceBytes)).empty();) {
-      if ((written += piece.size()) > bytes_) Reject("{} is longer than its shape says", part_);
+      written += piece.size();
+      if (written > bytes_) Reject("{} is longer than its shape says", part_);
       errno = ENOSPC;  // What a short write means.
       require(write(descriptor, piece.data(), piece.size()) == std::ssize(piece));
     }

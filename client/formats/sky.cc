@@ -3,6 +3,8 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
 
+#include <regex>
+
 #include "client/error.h"
 #include "proto/conventions.h"
 
@@ -28,7 +30,10 @@ std::optional<v1::Units> ParseUnits(std::string_view text) {
 
 KnownSky DescribeSky(const MapInfo& file, const Sky& flags) {
   const std::optional<v1::Units> stated = file.units ? ParseUnits(*file.units) : std::nullopt;
-  if (file.units && stated && flags.units && stated != flags.units) {
+  // A flag may explain an odd spelling, but not stand in for a unit that is plainly another.
+  static const std::regex kOtherUnits("^ *(m|n|milli|nano) ?k|jy|rj|\\^2", std::regex::icase);
+  if (file.units && flags.units && stated != flags.units &&
+      (stated || std::regex_search(*file.units, kOtherUnits))) {
     Reject("its units are {:?}, which --units contradicts", *file.units);
   }
   if (file.field_deg && flags.field_deg && !SameField(*file.field_deg, *flags.field_deg)) {

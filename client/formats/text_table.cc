@@ -5,11 +5,11 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
-#include <absl/strings/strip.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include <numeric>
 #include <optional>
@@ -98,14 +98,14 @@ class Table {
   }
 
   // One column of those rows, as it is written.
-  std::vector<std::string> Texts(size_t first, char separator, size_t column) const {
+  std::vector<std::string> Texts(size_t first, char separator, size_t column, bool filled) const {
     std::vector<std::string> texts;
     for (size_t i = first; i < size(); ++i) {
       const std::vector<std::string> fields = SplitFields(line(i), separator);
       if (fields.empty() || IsComment(line(i))) continue;
-      if (column >= fields.size() || fields[column].empty())
+      texts.push_back(column < fields.size() ? fields[column] : "");
+      if (filled && texts.back().empty())
         Reject("{}: line {} has nothing in column {}", path_, i + 1, column + 1);
-      texts.push_back(fields[column]);
     }
     return texts;
   }
@@ -163,10 +163,7 @@ struct Heading {
   }
 };
 
-}  // namespace
-
-NumberRows ReadPlainTable(const std::string& path, size_t columns) {
-  const Table table(path);
+NumberRows PlainRows(const Table& table, const std::string& path, size_t columns) {
   std::vector<size_t> all(columns);
   std::iota(all.begin(), all.end(), 0);
   for (size_t i = 0; i < table.size(); ++i) {
@@ -179,6 +176,22 @@ NumberRows ReadPlainTable(const std::string& path, size_t columns) {
     }
   }
   Reject("{}: it has no line of {} numbers", path, columns);
+}
+
+// NumPy writes whole numbers as 1.0e+00.
+std::optional<uint64_t> WholeNumber(const std::string& text) {
+  if (uint64_t whole = 0; absl::SimpleAtoi(text, &whole)) return whole;
+  // A spreadsheet writes large ones like that too, but with digits missing.
+  const bool abridged = text.size() < 18 && text.find_first_of("eE") != std::string::npos;
+  const double number = Number(text).value_or(-1);
+  if (abridged || !(number >= 0 && number < 0x1p53) || number != std::floor(number)) return {};
+  return static_cast<uint64_t>(number);
+}
+
+}  // namespace
+
+NumberRows ReadPlainTable(const std::string& path, size_t columns) {
+  return PlainRows(Table(path), path, columns);
 }
 
 NumberRows ReadNamedColumns(const std::string& path, const std::vector<std::string>& names,
@@ -201,7 +214,7 @@ LabelTable ReadLabelTable(const std::string& path) {
   const std::optional<Heading> found = Heading::Find(table, {"tau"});
   if (!found) {
     try {
-      for (const std::vector<double>& row : ReadPlainTable(path, 1)) labels.tau.push_back(row[0]);
+      for (const std::vector<double>& row : PlainRows(table, path, 1)) labels.tau.push_back(row[0]);
     } catch (const Error& error) {
       Reject("{}; give one τ to a line, or head its column tau", error.what());
     }
@@ -214,21 +227,28 @@ LabelTable ReadLabelTable(const std::string& path) {
     labels.tau.push_back(row[0]);
   }
   const auto texts = [&](const std::string& name) {
-    return heading.Has(name)
-               ? table.Texts(heading.line + 1, heading.separator, heading.Column(path, name))
-               : std::vector<std::string>();
+    return heading.Has(name) ? table.Texts(heading.line + 1, heading.separator,
+                                           heading.Column(path, name), /*filled=*/true)
+                             : std::vector<std::string>();
   };
   const auto whole_numbers = [&](const std::string& name) {
     std::vector<uint64_t> numbers;
     for (const std::string& text : texts(name)) {
-      if (!absl::SimpleAtoi(absl::StripSuffix(text, ".0"), &numbers.emplace_back()))
-        Reject("{}: the {} {:?} is not a whole number", path, name, text);
+      const std::optional<uint64_t> number = WholeNumber(text);
+      if (!number) Reject("{}: the {} {:?} is not a whole number", path, name, text);
+      numbers.push_back(*number);
     }
     return numbers;
   };
   labels.files = texts("file");
   labels.indices = whole_numbers("index");
   labels.seeds = whole_numbers("seed");
+  for (size_t column = 0; column < heading.names.size(); ++column) {
+    const std::string& name = heading.names[column];
+    if (name == "tau" || name == "file" || name == "index" || name == "seed") continue;
+    labels.others[column + 1] =
+        table.Texts(heading.line + 1, heading.separator, column, /*filled=*/false);
+  }
   return labels;
 }
 

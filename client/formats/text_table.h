@@ -5,6 +5,7 @@
 // Error, with the file's name and the line.
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,7 @@ struct LabelTable {
   std::vector<std::string> files;
   std::vector<uint64_t> indices;
   std::vector<uint64_t> seeds;
+  std::map<size_t, std::vector<std::string>> others;  // By their numbers, from 1.
 };
 
 // From the columns tau, file, index and seed, or from a plain list of τ.

@@ -19,7 +19,7 @@ inline Tensors StateOf(const torch::nn::Module& module) {
   Tensors state;
   for (const auto& item : module.named_parameters()) state[item.key()] = item.value();
   for (const auto& item : module.named_buffers()) {
-    if (item.key().find("derived_") == std::string::npos) state[item.key()] = item.value();
+    if (!item.key().contains("derived_")) state[item.key()] = item.value();
   }
   return state;
 }

@@ -1,5 +1,7 @@
 #include "core/train/adam.h"
 
+#include <ATen/core/grad_mode.h>
+
 #include <ranges>
 
 namespace ksztau {

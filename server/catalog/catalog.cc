@@ -65,6 +65,7 @@ v1::Model Catalog::SetAlias(const std::string& alias, const std::string& model) 
 }
 
 v1::Dataset Catalog::DeleteDataset(const std::string& name) {
+  const SpareSpace spare(*folder_);
   auto hold = scheduler_->Hold();
   v1::Dataset dataset = store_->DeleteDataset(name);
   hold.unlock();
@@ -74,6 +75,7 @@ v1::Dataset Catalog::DeleteDataset(const std::string& name) {
 }
 
 v1::Model Catalog::DeleteModel(const std::string& reference) {
+  const SpareSpace spare(*folder_);
   auto hold = scheduler_->Hold();
   v1::Model model = store_->DeleteModel(reference);
   hold.unlock();

@@ -127,7 +127,10 @@ void JobRun::Collect() {
   } catch (const std::exception& error) {
     Fail(error.what());
   }
-  if (failure_) End(v1::JOB_STATE_FAILED);
+  if (failure_) {
+    const SpareSpace spare(*context_->folder);
+    End(v1::JOB_STATE_FAILED);
+  }
 }
 
 bool JobRun::Poll(Running& running) {
@@ -140,6 +143,7 @@ bool JobRun::Poll(Running& running) {
     Note(fmt::format("task {} printed {}", running.task.number + 1, printed));
   }
   if (const std::optional<std::string>& error = attempt.error()) throw std::runtime_error(*error);
+  if (exit->could_not_write) throw std::runtime_error("the server's disk is full");
   if (!exit->succeeded) {
     NoteCrash(running.task, *exit, attempt);
     return true;
@@ -174,6 +178,7 @@ void JobRun::Fail(std::string error) {
 }
 
 void JobRun::Cancel() {
+  const SpareSpace spare(*context_->folder);
   End(v1::JOB_STATE_CANCELLED);
   std::error_code only_wastes_space;
   if (kind_) {
@@ -194,7 +199,7 @@ void JobRun::End(v1::JobState state, const v1::JobResult* result) {
   waiting_.clear();
   running_.clear();
   LogJobEvent(*context_->folder, job_.id(),
-              ShortName(state) + (job_.has_error() ? ": " + job_.error() : ""));
+              ShortName(state) + (state == v1::JOB_STATE_FAILED ? ": " + job_.error() : ""));
 }
 
 bool JobRun::Ended() const { return IsFinal(job_.state()); }

@@ -50,6 +50,7 @@ std::optional<WorkerExit> LocalWorker::Poll() {
   int status = 0;
   if (!exit_ && waitpid(pid_, &status, WNOHANG) == pid_) {
     exit_ = {.succeeded = WIFEXITED(status) && WEXITSTATUS(status) == 0,
+             .could_not_write = WIFEXITED(status) && WEXITSTATUS(status) == kWorkerCannotWrite,
              .description = WIFSIGNALED(status)
                                 ? fmt::format("was ended by signal {} ({})", WTERMSIG(status),
                                               strsignal(WTERMSIG(status)))

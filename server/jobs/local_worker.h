@@ -12,6 +12,7 @@ namespace ksztau::server {
 
 struct WorkerExit {
   bool succeeded = false;
+  bool could_not_write = false;
   std::string description;  // Such as "was ended by signal 9 (Killed)".
 };
 

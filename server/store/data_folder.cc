@@ -1,7 +1,9 @@
 #include "server/store/data_folder.h"
 
 #include <absl/strings/numbers.h>
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "core/base/error.h"
 #include "core/io/files.h"
@@ -120,6 +122,18 @@ Path DataFolder::Evaluation(int64_t job_id) const {
 
 Path DataFolder::Attempt(int64_t job_id, int64_t task) const {
   return Attempts() / fmt::format("{}-{}", job_id, task);
+}
+
+SpareSpace::SpareSpace(const DataFolder& folder) : reserve_(folder.root() / "ksztau.reserve") {
+  unlink(reserve_.c_str());
+}
+
+SpareSpace::~SpareSpace() {
+  constexpr off_t kBytes = 1 << 20;
+  const int file = open(reserve_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  if (file < 0) return;
+  if (posix_fallocate(file, 0, kBytes) != 0) unlink(reserve_.c_str());
+  close(file);
 }
 
 }  // namespace ksztau::server

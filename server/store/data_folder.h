@@ -59,6 +59,22 @@ class DataFolder {
   Path root_;
 };
 
+// While this lives, the space of the folder's reserve file is free. On a full disk, that lets the
+// server start, record a job's end, and delete.
+class SpareSpace {
+ public:
+  explicit SpareSpace(const DataFolder& folder);
+  SpareSpace(const SpareSpace&) = delete;
+  SpareSpace& operator=(const SpareSpace&) = delete;
+  ~SpareSpace();
+
+ private:
+  std::filesystem::path reserve_;
+};
+
+// The exit status of a worker that cannot even report why it failed.
+inline constexpr int kWorkerCannotWrite = 74;
+
 // The files of one attempt at a task.
 struct AttemptFolder {
   std::filesystem::path root;

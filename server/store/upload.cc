@@ -24,7 +24,7 @@ UploadFolder::~UploadFolder() {
 void FileUpload::Append(std::string_view part) {
   bytes_ += std::ssize(part);
   Require(bytes_ <= kMaxUploadBytes, "a file may have at most {}", FormatBytes(kMaxUploadBytes));
-  if (!file_.write(part.data(), std::ssize(part)).flush()) {
+  if (!(file_ << part).flush()) {
     throw Exhausted("the server cannot store the file; its disk may be full");
   }
 }

@@ -7,6 +7,7 @@
 
 #include <csignal>
 #include <fstream>
+#include <iostream>
 #include <string>
 
 #include "core/base/version.h"
@@ -40,12 +41,12 @@ int Work(const AttemptFolder& attempt, const std::string& server_pid) {
     return 0;
   } catch (const std::exception& error) {
     const std::string_view message = error.what();
-    fmt::println(stderr, "{}", message);
+    std::cerr << message << '\n';
     worker::Report failure;
     // LibTorch's messages go on with a stack trace.
     failure.set_error(message.substr(0, message.find('\n')));
     report(failure);
-    return 1;
+    return reports ? 1 : kWorkerCannotWrite;
   }
 }
 

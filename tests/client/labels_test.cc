@@ -30,8 +30,10 @@ std::vector<double> Tau(const std::string& table, const Counts& counts) {
 TEST(Labels, AreReadAsPeopleSaveThem) {
   for (const char* table :
        {"0.05\n0.06\n", "# tau\n5e-2\n6e-2\n", "# tau of each map\n0.05\n0.06\n# tau ends\n",
-        "\xEF\xBB\xBFτ\r\n0,05\r\n0,06", ",tau\n0,0.05\n1,0.06\n", "index;Tau\n2;0,06\n1;0,05\n",
-        "# tau of each map\nz,tau\n8,0.05\n9,0.06\n", "My tau list\n\nz tau\n8 0.05\n9 0.06\n"}) {
+        "\xEF\xBB\xBFτ\r\n0,05\r\n0,06", ",tau\n0,0.05\n1,0.06\n",
+        "# index tau\n1.000000000000000000e+00 0.06\n0.000000000000000000e+00 0.05\n",
+        "index;Tau\n2;0,06\n1;0,05\n", "# tau of each map\nz,tau\n8,0.05\n9,0.06\n",
+        "My tau list\n\nz tau\n8 0.05\n9 0.06\n"}) {
     EXPECT_THAT(Tau(table, {{"maps.npy", 2}}), ElementsAre(0.05, 0.06)) << table;
   }
 }
@@ -50,6 +52,12 @@ TEST(Labels, AreRefusedWhereTheMatchIsInDoubt) {
   EXPECT_REFUSAL(Tau("file,tau\na,0.05\n", {{"b", 1}}), Error, "no row for b");
   EXPECT_REFUSAL(Tau("file,tau\na,0.05\na,0.06\n", {{"a", 1}}), Error, "1 maps but 2 labels");
   EXPECT_REFUSAL(Tau("index,tau\n0,0.05\n0,0.06\n", {{"a", 2}}), Error, "index 0 exactly once");
+  for (const char* table :
+       {"path,tau\nx/b.npy,0.05\nx/a.npy,0.06\n", "run,tau\nb,0.05\na,0.06\n"}) {
+    EXPECT_REFUSAL(Tau(table, {{"a.npy", 1}, {"b.npy", 1}}), Error, "column 1 of the labels seems");
+  }
+  EXPECT_REFUSAL(Tau(",tau\n1,0.05\n0,0.06\n", {{"a", 2}}), Error, "in another order");
+  EXPECT_REFUSAL(Tau("tau,seed\n0.05,1.23E+12\n", {{"a", 1}}), Error, "not a whole number");
   EXPECT_REFUSAL(Tau("8 0.05\n9 0.06\n", {{"a", 2}}), Error, "head its column tau");
 }
 

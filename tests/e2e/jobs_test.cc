@@ -23,7 +23,7 @@ class JobsTest : public ServiceTest {
   int Workers() const {
     int count = 0;
     for (const fs::directory_entry& process : fs::directory_iterator("/proc")) {
-      if (Slurp(process.path() / "cmdline").find(Data("attempts")) != std::string::npos) ++count;
+      if (Slurp(process.path() / "cmdline").contains(Data("attempts"))) ++count;
     }
     return count;
   }

@@ -8,13 +8,16 @@ namespace fs = std::filesystem;
 // Serves a data folder as an earlier release left it: see docs/architecture.md.
 class StoredDataTest : public ServiceTest {
  protected:
-  void SetUp() override {
-    fs::copy(KSZTAU_TEST_DATA "/stored-v1", Data(), fs::copy_options::recursive);
+  void SetUp() override {}
+
+  void Serve(const char* folder) {
+    fs::copy(fs::path(KSZTAU_TEST_DATA) / folder, Data(), fs::copy_options::recursive);
     StartServer();
   }
 };
 
 TEST_F(StoredDataTest, Version1OpensWhole) {
+  Serve("stored-v1");
   EXPECT_EQ(Json({"job", "list"})["jobs"].size(), 4);
   EXPECT_EQ(Json({"job", "show", "2"})["curve"].size(), 20);
   EXPECT_EQ(Json({"dataset", "show", "maps"})["simulation"]["seed"], 1);
@@ -32,6 +35,31 @@ TEST_F(StoredDataTest, Version1OpensWhole) {
   EXPECT_NEAR(Json({"evaluate", "hybrid"})["rmse"], Json({"job", "watch", "4"})["rmse"], 1e-6);
   EXPECT_EQ(Json({"train", "kronecker", "--dataset", "maps", "--recipe", "spectrum"})["version"],
             2);
+}
+
+TEST_F(StoredDataTest, Version2OpensWhole) {
+  Serve("stored-v2");
+  EXPECT_EQ(Json({"job", "list"})["jobs"].size(), 7);
+  EXPECT_EQ(Json({"job", "watch", "4"})["trials"].size(), 2);
+  EXPECT_EQ(Json({"job", "predictions", "7"})["predictions"].size(), 9);
+  EXPECT_THAT(Client({"job", "logs", "3"}).out, testing::HasSubstr("succeeded"));
+  EXPECT_EQ(Json({"dataset", "show", "maps"})["simulation"]["seed"], 1);
+  Json({"dataset", "export", "theirs", File("maps.h5")});
+
+  // What that release answered. The first model is the default, by its alias.
+  const auto online = Json({"predict", File("maps.h5"), "--force"})["predictions"][0];
+  EXPECT_NEAR(online["true_tau"], 0.0540962744, 1e-9);
+  EXPECT_NEAR(online["tau"], 0.0561257365, 1e-6);
+  EXPECT_NEAR(online["sigma"], 0.0061697094, 1e-6);
+  for (const char* model : {"swept", "moved"}) {
+    const auto found =
+        Json({"predict", File("maps.h5"), "--force", "--model", model})["predictions"][0];
+    EXPECT_NEAR(found["tau"], 0.0568528626, 1e-6);
+    EXPECT_NEAR(found["sigma"], 0.0065147527, 1e-6);
+  }
+  EXPECT_NEAR(Json({"evaluate", "swept"})["rmse"], Json({"job", "watch", "7"})["rmse"], 1e-6);
+  // Version 2 was deleted.
+  EXPECT_EQ(Json({"train", "moved", "--dataset", "maps", "--recipe", "spectrum"})["version"], 3);
 }
 
 }  // namespace

@@ -38,6 +38,8 @@ def test_parameters_go_by_their_headings(client):
     table = {"k0": [1.0, 0.5], "zbar": [7, 9], "alpha": [0.2, 0.4]}
     maps = client.read_dataset(client.simulate("listed", grid=32, parameters=table).wait())
     assert (maps.zbar.tolist(), maps.k0.tolist()) == (table["zbar"], table["k0"])
+    with pytest.raises(ksztau.InvalidInput, match="column b0"):
+        client.simulate("more", grid=32, parameters=table | {"b0": [0.3, 0.4]})
 
 
 def test_a_mistake_raises_its_cause(client):

@@ -44,7 +44,12 @@ def test_each_form_of_a_map_gives_one_tau(server, client, maps, sky, here):
     fits.HDUList(
         [fits.PrimaryHDU(), fits.CompImageHDU(one, compression_type="GZIP_1", quantize_level=0)]
     ).writeto("tiled.fits")
+    cube = np.stack([one, other, other])[:, None]
+    fits.writeto("stokes.fits", cube, fits.Header({"CTYPE3": "FREQ", "CTYPE4": "STOKES"}))
+    fits.writeto("mpc.fits", one, fits.Header({"CDELT1": 62, "CDELT2": 62, "CUNIT1": "Mpc"}))
     silent = [
+        "stokes.fits",
+        "mpc.fits",
         "plain.npy",
         "plain.npz",
         "two.npz:/b",
@@ -120,6 +125,17 @@ def test_what_is_ambiguous_or_not_a_flat_patch_is_refused(server, maps, here):
     assert "choose one as FILE:/0" in server.refusal("predict", "two.fits", *FLAGS)
     enmap.write_map("south.fits", patch(one, maps.field_deg, dec_deg=-40))
     assert "square ones" in server.refusal("predict", "south.fits", *FLAGS)
+    enmap.write_map("cea.fits", patch(one, maps.field_deg, dec_deg=-30, proj="cea"))
+    fits.writeto("far.fits", one, header(32, maps.field_deg, CRPIX1=90, CRPIX2=16))
+    for name in ("cea.fits", "far.fits"):
+        assert "pass --field-deg" in server.refusal("predict", name, *FLAGS[:2])
+    first = fits.PrimaryHDU(header=fits.Header({"BUNIT": "mK"}))
+    fits.HDUList([first, fits.ImageHDU(one)]).writeto("mk.fits")
+    write_hdf5("k.h5", ksz_maps=one)
+    with h5py.File("k.h5", "a") as file:
+        file.attrs["units"] = "K"
+    for name in ("mk.fits", "k.h5"):
+        assert "--units contradicts" in server.refusal("predict", name, *FLAGS)
     table = fits.BinTableHDU(np.zeros(12, [("T", "f4")]), fits.Header({"PIXTYPE": "HEALPIX"}))
     table.writeto("sphere.fits")
     assert "HEALPix" in server.refusal("predict", "sphere.fits", *FLAGS)

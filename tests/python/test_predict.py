@@ -10,13 +10,13 @@ import pytest
 from pixell import enmap
 
 
-def patch(pixels, field_deg, dec_deg=0):
+def patch(pixels, field_deg, dec_deg=0, proj="car"):
     side = pixels.shape[-1]
     _, wcs = enmap.geometry(
         pos=np.radians([dec_deg, 30]),
         res=np.radians(field_deg / side),
         shape=(side, side),
-        proj="car",
+        proj=proj,
     )
     return enmap.enmap(pixels, wcs)
 
@@ -81,6 +81,7 @@ def test_a_bad_map_raises_its_cause(client, maps, sky):
         (one * astropy.units.K, sky, "contradicts"),
         (patch(one, 10), sky, "10° across, but field_deg"),
         (patch(one, 16.29, dec_deg=-40), sky, "square ones"),
+        (patch(one, 16.29, dec_deg=-30, proj="cea"), {"units": "K"}, "pass field_deg"),
     ]:
         with pytest.raises(ksztau.InvalidInput, match=cause):
             client.predict(given, **options)

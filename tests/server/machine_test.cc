@@ -1,5 +1,9 @@
 #include "server/jobs/machine.h"
 
+#include <gmock/gmock.h>
+
+#include <map>
+
 #include "tests/support/temp_folder.h"
 
 namespace ksztau::server {

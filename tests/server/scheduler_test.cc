@@ -94,6 +94,14 @@ TEST_F(SchedulerTest, AFullDiskFailsTheJobWithItsCause) {
   EXPECT_THAT(RunOne().error(), testing::HasSubstr("No space left on device"));
 }
 
+TEST_F(SchedulerTest, AWorkerThatCannotEvenReportNamesTheDisk) {
+  // The server would read the device for ever, so the worker gets a folder of its own.
+  Start(R"(mkdir "$1/full"; cp "$1/assignment.json" "$1/full"
+           for file in output reports.jsonl; do ln -s /dev/full "$1/full/$file"; done
+           exec "$worker" "$1/full" "$2" 2>/dev/full)");
+  EXPECT_EQ(RunOne().error(), "the server's disk is full");
+}
+
 TEST_F(SchedulerTest, AFailedJobKeepsItsFinishedTasksForARetry) {
   // A folder in the manifest's place fails the job after its one task is in.
   fs::create_directories(folder_.Manifest(1));

@@ -72,7 +72,7 @@ class Slab {
     const auto [x2, y2, z2] = second.Gradient();
     ForEachRow(*workspace_, scratch, std::array{x1, y1, z1, x2, y2, z2},
                [&](int y, std::span<float* const> rows) {
-                 const std::array moved = {&moved_[0], &moved_[n_], &moved_[2 * n_]};
+                 const std::array moved = {moved_.data(), &moved_[n_], &moved_[2 * n_]};
                  for (size_t i = 0; i < snapshots_.size(); ++i) {
                    for (int axis = 0; axis < 3; ++axis) {
                      Combine(snapshots_[i], rows[axis], rows[3 + axis], moved[axis], n_);

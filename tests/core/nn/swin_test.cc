@@ -131,8 +131,7 @@ TEST(Swin, GradientsReachNormsThroughFrozenLayers) {
   swin.Prepare(at::kFloat);
   swin.Features(torch::randn({2, 16, 16})).pow(3).sum().backward();
   for (const auto& item : swin.named_parameters()) {
-    EXPECT_EQ(item.value().grad().defined(), item.key().find("norm") != std::string::npos)
-        << item.key();
+    EXPECT_EQ(item.value().grad().defined(), item.key().contains("norm")) << item.key();
   }
 }
 

@@ -14,7 +14,7 @@ using std::numbers::pi;
 
 TEST(BandPowers, WhiteNoiseHasTheVarianceOfAPixelTimesItsArea) {
   for (const int side : {256, 255}) {
-    std::mt19937 random(1);
+    std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
     std::normal_distribution<float> pixel(1e-4, 1e-6);
     std::vector<float> map(side * side);
     const BandPowers bands(side, 10, {2000, 3000, 4000});

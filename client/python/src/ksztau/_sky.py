@@ -16,6 +16,9 @@ from ._errors import InvalidInput, MapWarning
 # Short messages let other users' calls in between.
 BYTES_PER_MESSAGE = 2 << 20
 _MAX_SIDE = 4096
+# These keep the steps' scale near their reference point, and others need not.
+_ZENITHAL = {"ARC", "SIN", "STG", "TAN", "ZEA"}
+_NEAR_DEG = 3
 _UNITS = {"uk": "microkelvin", "k": "kelvin", "dt/t": "fraction"}
 
 
@@ -42,8 +45,9 @@ def _parse_units(text: str) -> int:
 
 def _units(array: Any, given: str | None) -> int:
     # An astropy Quantity has a unit, and an exported dataset in h5py an attribute.
-    stated = str(getattr(array, "unit", "") or getattr(array, "attrs", {}).get("units", ""))
-    found = {_parse_units(text) for text in (stated, given) if text}
+    stated = getattr(array, "unit", "") or getattr(array, "attrs", {}).get("units", "")
+    stated = stated.decode() if isinstance(stated, bytes) else str(stated)
+    found = {_parse_units(str(text)) for text in (stated, given) if text}
     if not found:
         raise InvalidInput('the maps do not give their units; pass units="uK", "K" or "dT/T"')
     if len(found) > 1:
@@ -51,24 +55,28 @@ def _units(array: Any, given: str | None) -> int:
     return found.pop()
 
 
-def _field_on_sky(wcs: Any, height: int) -> float | None:
+def _field_on_sky(wcs: Any, shape: tuple[int, ...]) -> float | None:
     across, up = np.hypot(*wcs.pixel_scale_matrix[:2, :2])
     if 1 in (across, up):  # The default, which means that none is given.
         return None
-    if wcs.wcs.ctype[0].endswith("-CAR"):
+    offsets_deg = ((np.array(shape[::-1]) + 1) / 2 - wcs.wcs.crpix[:2]) * up
+    projection = wcs.wcs.ctype[0][5:8] if wcs.wcs.ctype[0][4:5] == "-" else ""
+    if projection == "CAR":
         # Columns close up away from the projection's equator.
-        across *= math.cos(math.radians(((height + 1) / 2 - wcs.wcs.crpix[1]) * up))
+        across *= math.cos(math.radians(offsets_deg[1]))
+    elif projection and (projection not in _ZENITHAL or np.hypot(*offsets_deg) > _NEAR_DEG):
+        return None
     if not same_field(across, up):
         raise InvalidInput(
             f"the map's pixels are {60 * across:.4g}′ × {60 * up:.4g}′ on the sky; resample it to "
             "square ones"
         )
-    return float(up * height)
+    return float(up * shape[0])
 
 
-def _field_deg(array: Any, height: int, given: float | None) -> float:
+def _field_deg(array: Any, shape: tuple[int, ...], given: float | None) -> float:
     if hasattr(array, "wcs"):
-        stated = _field_on_sky(array.wcs, height)
+        stated = _field_on_sky(array.wcs, shape)
     else:
         stated = getattr(array, "attrs", {}).get("field_deg")
     if stated is None:
@@ -109,7 +117,7 @@ class Patches:
                 height,
                 width,
                 _units(described, self._units),
-                _field_deg(described, height, self._field_deg),
+                _field_deg(described, pixels.shape, self._field_deg),
             )
             yield sky, pixels.tobytes()
 

@@ -39,6 +39,10 @@ def table(argument: str, rows: ArrayLike | None, *columns: str) -> list[dict[str
     )
     if isinstance(rows, Mapping) or headings is not None:
         named: Any = rows
+        if unused := {"b0", "seed"} & {
+            str(h).lower() for h in (named if headings is None else headings)
+        }:
+            raise InvalidInput(f"{argument} cannot have the column {min(unused)}; remove it")
         try:
             rows = np.column_stack([named[column] for column in columns])
         except (KeyError, ValueError):

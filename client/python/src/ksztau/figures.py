@@ -124,6 +124,7 @@ def predicted_against_true(scores: Scores, ax: Axes | None = None) -> Figure:
         f"χ²/N {np.mean((errors / scores.sigma) ** 2):.2f}"
     )
     ax.text(0.04, 0.96, summary, transform=ax.transAxes, verticalalignment="top")
+    ax.locator_params(nbins=5)
     ax.set(xlim=ends, ylim=ends, aspect="equal", xlabel="true τ", ylabel="predicted τ ± σ")
     return figure
 
