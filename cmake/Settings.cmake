@@ -10,6 +10,10 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/bin")
 
+# Left to the libraries, the flag would appear at the second configuration, and rebuild everything.
+set(THREADS_PREFER_PTHREAD_FLAG ON)
+find_package(Threads REQUIRED)
+
 # Includes are written from the top of the repository.
 cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH KSZTAU_ROOT)
 include_directories("${KSZTAU_ROOT}")

@@ -96,3 +96,8 @@ target_compile_options(learning_bench PRIVATE -O0)
 
 add_executable(zreion_fields reference/zreion_fields.cc)
 target_link_libraries(zreion_fields PRIVATE ksztau_cpu_simulator)
+
+# fuzz/run.sh builds it with clang. This keeps it compiling.
+add_library(fuzz_parsers OBJECT fuzz/parsers.cc)
+target_link_libraries(fuzz_parsers PRIVATE ksztau_formats)
+target_compile_options(fuzz_parsers PRIVATE -O0)

@@ -4,6 +4,7 @@
 #include <absl/strings/str_replace.h>
 #include <absl/strings/strip.h>
 
+#include <array>
 #include <cstring>
 #include <fstream>
 
@@ -14,10 +15,12 @@ namespace ksztau::client {
 std::string ReadText(const std::string& path) {
   constexpr size_t kMaxBytes = size_t{16} << 20;
   std::ifstream file(path, std::ios::binary);
-  std::string text(kMaxBytes + 1, '\0');
-  file.read(text.data(), std::ssize(text));
+  std::string text;
+  std::array<char, 4096> piece{};
+  while (file && text.size() <= kMaxBytes) {
+    text.append(piece.data(), file.read(piece.data(), piece.size()).gcount());
+  }
   if (!file.is_open() || file.bad()) Reject("{}: {}", path, std::strerror(errno));
-  text.resize(file.gcount());
   if (text.size() > kMaxBytes) Reject("{}: a text file may have at most 16 MiB", path);
   if (absl::StrContains(text, '\0')) Reject("{}: it is not UTF-8 text; save it as such", path);
   return absl::StrReplaceAll(absl::StripPrefix(text, "\xEF\xBB\xBF"),

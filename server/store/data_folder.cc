@@ -132,7 +132,9 @@ SpareSpace::~SpareSpace() {
   constexpr off_t kBytes = 1 << 20;
   const int file = open(reserve_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
   if (file < 0) return;
-  if (posix_fallocate(file, 0, kBytes) != 0) unlink(reserve_.c_str());
+  // On a disk that is still nearly full, a part is better than none.
+  off_t bytes = kBytes;
+  while (bytes > 0 && posix_fallocate(file, 0, bytes) != 0) bytes /= 2;
   close(file);
 }
 

@@ -59,8 +59,17 @@ def overhead(server):
         with contextlib.suppress(ksztau.InvalidInput):
             server.client.predict(spoilt, **SKY)
 
+    def server_ms():
+        fields = Path(f"/proc/{server.process.pid}/stat").read_text().split()
+        return 1e3 * (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
+
     whole = median_ms(lambda: server.client.predict(one, **SKY))
-    print(f"a 256² map: {whole:.1f} ms, and {median_ms(refused):.2f} ms without the model")
+    calls, before = 2000, server_ms()
+    bare = median_ms(refused, calls)
+    print(
+        f"a 256² map: {whole:.1f} ms; without the model {bare:.2f} ms, for which the server's "
+        f"threads work {(server_ms() - before) / calls:.2f} ms"
+    )
 
 
 def busy(server):
@@ -93,13 +102,15 @@ def history(server):
     server.start()
     names = (f"new-{i}" for i in range(100))
     for name, work in {
-        "status": lambda: server.json("status"),
-        "job list": lambda: server.json("job", "list"),
-        "simulate --detach": lambda: server.json(
+        "ksztau status": lambda: server.json("status"),
+        "ksztau job list": lambda: server.json("job", "list"),
+        "jobs()": lambda: server.client.jobs(),
+        "ksztau simulate --detach": lambda: server.json(
             "simulate", next(names), "--grid", 32, "--count", 1, "--detach"
         ),
+        "simulate()": lambda: server.client.simulate(next(names), grid=32, count=1),
     }.items():
-        print(f"ksztau {name}, with 10,000 past jobs: {median_ms(work, 21):.0f} ms")
+        print(f"{name}, with 10,000 past jobs: {median_ms(work, 21):.0f} ms")
 
 
 def transfer(server):

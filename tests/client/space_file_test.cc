@@ -30,6 +30,9 @@ TEST(SpaceFile, ReadsEveryKindAsEditorsSaveIt) {
 TEST(SpaceFile, NamesTheLineAndTheCause) {
   EXPECT_REFUSAL(Read(""), Error, "names no setting");
   EXPECT_REFUSAL(Read("\nlr: 1"), Error, "line 2: this is not TOML");
+  for (const char* text : {"[\n", "lr = µ", "шаг = 1"}) {
+    EXPECT_REFUSAL(Read(text), Error, "line 1: this is not TOML");
+  }
   EXPECT_REFUSAL(Read("lr = [1, 2]"), Error, "lr needs exactly one of");
   EXPECT_REFUSAL(Read("lr = { log = [1, 2], linear = [1, 2] }"), Error, "exactly one of");
   EXPECT_REFUSAL(Read("lr = { uniform = [1, 2] }"), Error, "uniform is not log");

@@ -66,9 +66,8 @@ def band_powers(maps: Maps, ax: Axes | None = None) -> Figure:
     edges = _needed(maps.band_edges, "maps read with bands=True")
     powers = _needed(maps.band_powers, "maps read with bands=True")
     figure, ax = _axes(ax)
-    ax.set(xscale="log", xlabel="ℓ", ylabel="ℓ(ℓ+1)$C_\\ell$/2π (µK²)")
+    ax.set(xscale="log", yscale="log", xlabel="ℓ", ylabel="ℓ(ℓ+1)$C_\\ell$/2π (µK²)")
     _curves_by_tau(ax, (edges[:-1] + edges[1:]) / 2, powers, maps.tau)
-    ax.set_ylim(bottom=0)
     return figure
 
 
