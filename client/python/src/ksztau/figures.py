@@ -187,8 +187,9 @@ def sweep(found: Sweep) -> Figure:
             )
         ax.scatter(x[:1], score[:1], s=160, marker="*", color="tab:red", label="best")
         ax.set_xlabel(f"{name}, summed" if x.dtype.kind == "f" and "," in texts[0] else name)
-        if x.dtype.kind == "f" and 0 < 10 * x.min() < x.max():
+        if x.dtype.kind == "f" and 0 < 30 * x.min() < x.max():
             ax.set_xscale("log")
+            ax.tick_params(axis="x", which="minor", labelbottom=False)
         elif x.dtype.kind == "f":
             ax.locator_params(axis="x", nbins=4)
     axes[0, 0].set_ylabel("log evidence" if online else "validation loss")
