@@ -184,7 +184,7 @@ std::optional<uint64_t> WholeNumber(const std::string& text) {
   // A spreadsheet writes large ones like that too, but with digits missing.
   const bool abridged = text.size() < 18 && text.find_first_of("eE") != std::string::npos;
   const double number = Number(text).value_or(-1);
-  if (abridged || !(number >= 0 && number < 0x1p53) || number != std::floor(number)) return {};
+  if (abridged || number < 0 || number >= 0x1p53 || number != std::floor(number)) return {};
   return static_cast<uint64_t>(number);
 }
 
