@@ -10,6 +10,7 @@ geometry=${GEOMETRY:-paper}
 trials=${TRIALS:-50}
 posthoc_epochs=${POSTHOC_EPOCHS:-500}
 online_epochs=${ONLINE_EPOCHS:-500}
+prune_after=${PRUNE_AFTER:-}
 
 command -v ksztau >/dev/null || build ksztau
 ksztau status >/dev/null
@@ -32,9 +33,10 @@ maps=$geometry-$preset
 unless_there_is dataset simulate "$maps" --preset "$preset" --geometry "$geometry" --count 1000 --seed 1
 unless_there_is dataset simulate "$maps-fresh" --preset "$preset" --geometry "$geometry" --count 1000 --seed 2
 
-models=("$maps-posthoc-$trials-$posthoc_epochs" "$maps-online-$trials-$online_epochs" "$maps-hybrid" "$maps-spectrum")
+models=("$maps-posthoc-$trials-$posthoc_epochs${prune_after:+-$prune_after}" "$maps-online-$trials-$online_epochs" "$maps-hybrid" "$maps-spectrum")
 sweep=(--dataset "$maps" --trials "$trials")
-unless_there_is model sweep "${models[0]}" "${sweep[@]}" --recipe paper-posthoc --set "epochs=$posthoc_epochs"
+unless_there_is model sweep "${models[0]}" "${sweep[@]}" --recipe paper-posthoc --set "epochs=$posthoc_epochs" \
+  ${prune_after:+--prune-after "$prune_after"}
 unless_there_is model sweep "${models[1]}" "${sweep[@]}" --recipe paper-online --set "epochs=$online_epochs"
 unless_there_is model train "${models[2]}" --dataset "$maps" --recipe hybrid
 unless_there_is model train "${models[3]}" --dataset "$maps" --recipe spectrum
