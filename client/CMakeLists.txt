@@ -53,3 +53,4 @@ target_precompile_headers(ksztau PRIVATE
   <CLI/CLI.hpp> <fmt/format.h> <nlohmann/json.hpp> <ksztau/v1/service.grpc.pb.h>)
 
 ksztau_build_quickly(ksztau_formats ksztau_hub ksztau)
+install(TARGETS ksztau COMPONENT client)

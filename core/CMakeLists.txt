@@ -8,15 +8,17 @@ block()
 endblock()
 
 # Datasets and models record the commit. HEAD's log changes with it, and brings CMake back here.
-set(code_version "${PROJECT_VERSION}")
+set(KSZTAU_COMMIT "" CACHE STRING "The commit, for a copy of the source that has no .git")
+set(commit "${KSZTAU_COMMIT}")
 set(head_log "${KSZTAU_ROOT}/.git/logs/HEAD")
 if(EXISTS "${head_log}")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${head_log}")
   execute_process(COMMAND git rev-parse --short=12 HEAD WORKING_DIRECTORY "${KSZTAU_ROOT}"
     OUTPUT_VARIABLE commit OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
-  if(commit)
-    string(APPEND code_version "+${commit}")
-  endif()
+endif()
+set(code_version "${PROJECT_VERSION}")
+if(NOT commit STREQUAL "")
+  string(APPEND code_version "+${commit}")
 endif()
 configure_file(base/version.cc.in version.cc @ONLY)
 

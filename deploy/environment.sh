@@ -32,17 +32,19 @@ fetch_micromamba() {
   mv "$1.part" "$1"
 }
 
-# Makes the environment of file $1 in folder $2.
-create_environment() {
-  local manager packages
+# Lists the dependencies of environment file $1.
+packages_of() { awk 'listed && $1 == "-" { print $2 } /^dependencies:/ { listed = 1 }' "$1"; }
+
+# Makes an environment in folder $1, of the packages that follow. Listing them is the one form that
+# micromamba, mamba and conda all take, and that shuts out the user's channels.
+install_packages() {
+  local manager
   if ! manager=$(command -v micromamba || command -v mamba || command -v conda); then
     manager=$ksztau_cache/micromamba
     [[ -x $manager ]] || fetch_micromamba "$manager"
     export MAMBA_ROOT_PREFIX=$ksztau_cache/mamba
   fi
-  # Listing the packages is the one form that all three take, and that shuts out the user's channels.
-  mapfile -t packages < <(awk 'listed && $1 == "-" { print $2 } /^dependencies:/ { listed = 1 }' "$1")
-  "$manager" create --yes --quiet --override-channels --channel conda-forge --prefix "$2" "${packages[@]}"
+  "$manager" create --yes --quiet --override-channels --channel conda-forge --prefix "$@"
 }
 
 # Sets $environment to the folder that holds deploy/$1.yml's packages, and puts it on PATH. The
@@ -61,7 +63,8 @@ use_environment() {
       [[ -e $environment/.complete ]] && exit
       say "Installing the packages of deploy/$1.yml into $environment"
       rm -rf "$environment"
-      create_environment "$file" "$environment" >&2 || die "could not install deploy/$1.yml"
+      mapfile -t packages < <(packages_of "$file")
+      install_packages "$environment" "${packages[@]}" >&2 || die "could not install deploy/$1.yml"
       touch "$environment/.complete"
     ) 9>"$ksztau_cache/lock" || exit
   fi
@@ -107,6 +110,8 @@ configure() {
       -DCMAKE_EXE_LINKER_FLAGS="-Wl,--as-needed,--disable-new-dtags"
   ) || exit
 }
+
+can_start_slurm() { PATH=$PATH:/usr/sbin hash munged slurmctld slurmd sbatch 2>/dev/null; }
 
 # How many compilers to run at once. Each needs up to 2 GB for a file that includes LibTorch.
 build_jobs() {

@@ -5,4 +5,5 @@ set -euo pipefail
 source "$(dirname "$0")/environment.sh"
 
 build all
+can_start_slurm || say "The test Slurm is skipped: it needs munged, slurmctld, slurmd and sbatch."
 ctest --test-dir "$ksztau_build" --output-on-failure --no-tests=error --parallel "$(nproc)" "$@"

@@ -20,11 +20,16 @@ add_library(ksztau_server STATIC
   catalog/model_import.cc
   jobs/attempt.cc
   jobs/evaluate_kind.cc
+  jobs/executors/child_process.cc
+  jobs/executors/executor.cc
+  jobs/executors/local.cc
+  jobs/executors/slurm.cc
+  jobs/executors/slurm_commands.cc
+  jobs/executors/slurm_queue.cc
   jobs/job_log.cc
   jobs/job_run.cc
   jobs/kinds.cc
   jobs/learning.cc
-  jobs/local_worker.cc
   jobs/machine.cc
   jobs/scheduler.cc
   jobs/simulate_kind.cc
@@ -60,3 +65,12 @@ target_link_libraries(ksztau-server
 add_dependencies(ksztau-server ksztau-worker)
 
 ksztau_build_quickly(ksztau_protocol ksztau-worker ksztau_server ksztau-server)
+
+install(TARGETS ksztau-server ksztau-worker COMPONENT server)
+# The unit names the server by its path, which is known only when it is installed.
+install(CODE "
+  get_filename_component(programs [[${CMAKE_INSTALL_BINDIR}]] ABSOLUTE BASE_DIR \"\${CMAKE_INSTALL_PREFIX}\")
+  configure_file([[${KSZTAU_ROOT}/deploy/ksztau.service.in]] [[${CMAKE_CURRENT_BINARY_DIR}/ksztau.service]] @ONLY)"
+  COMPONENT server)
+install(FILES "${CMAKE_CURRENT_BINARY_DIR}/ksztau.service"
+  DESTINATION "${CMAKE_INSTALL_DATADIR}/systemd/user" COMPONENT server)

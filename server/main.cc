@@ -82,7 +82,8 @@ void Serve(const Options& options) {
        .folder = &folder,
        .worker_program = fs::read_symlink("/proc/self/exe").replace_filename("ksztau-worker"),
        .machine = options.machine,
-       .device = device});
+       .device = device},
+      options.slurm);
   // A server that held an exclusive GPU would lock its own workers out.
   Predictor predictor(std::min(options.machine.cores, kMaxServingThreads),
                       device.is_exclusive ? Device{} : device,

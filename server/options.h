@@ -4,6 +4,7 @@
 #include <string>
 
 #include "proto/connection.h"
+#include "server/jobs/executors/slurm_settings.h"
 #include "server/jobs/machine.h"
 #include "server/rpc/identity.h"
 
@@ -17,6 +18,7 @@ struct Options {
   std::string device = "auto";
   OwnCertificate own;
   Resources machine = MachineResources();
+  SlurmSettings slurm;
 };
 
 // From the command line and its --config file. Empty once help or the version has been printed.

@@ -83,8 +83,15 @@ add_dependencies(e2e_test ksztau ksztau-node ksztau-server)
 add_test(NAME Deploy.FindsOrFetchesAPackageManager
   COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/deploy/environment_test.sh")
 
-add_test(NAME Python COMMAND "${KSZTAU_ROOT}/deploy/pytest.sh")
-set_tests_properties(Python PROPERTIES PROCESSORS 2 TIMEOUT 1800)
+add_test(NAME Deploy.InstallsTheProgramsAndTheLibrary
+  COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/deploy/install_test.sh")
+# That test builds it. This tells the linter how.
+add_library(consumer OBJECT EXCLUDE_FROM_ALL deploy/consumer/main.cc)
+target_link_libraries(consumer PRIVATE ksztau_core)
+
+add_test(NAME Python COMMAND "${KSZTAU_ROOT}/deploy/pytest.sh" --ignore slurm)
+add_test(NAME Slurm COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/deploy/slurm_test.sh")
+set_tests_properties(Python Slurm PROPERTIES PROCESSORS 2 TIMEOUT 1800 SKIP_RETURN_CODE 77)
 
 find_library(FFTW3F_OMP_LIBRARY fftw3f_omp REQUIRED)
 add_executable(simulator_bench bench/simulator_bench.cc)

@@ -22,8 +22,11 @@ void Follow(Invocation& invocation, int64_t job_id) {
         &Server::Stub::WatchJob, request, [&](const v1::WatchJobResponse& update) {
           job = update.job();
           if (!bar) bar.emplace(fmt::format("job {} ({})", job_id, Title(job.spec())));
-          if (job.state() == v1::JOB_STATE_QUEUED) bar->ShowQueued();
-          if (job.state() == v1::JOB_STATE_RUNNING) bar->Show(job.progress());
+          if (job.state() == v1::JOB_STATE_RUNNING || job.progress().has_activity()) {
+            bar->Show(job.progress());
+          } else if (job.state() == v1::JOB_STATE_QUEUED) {
+            bar->ShowQueued();
+          }
         });
   } catch (const Error& error) {
     if (error.code() != ExitCode::kNoServer || job.id() == 0) throw;

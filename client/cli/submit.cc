@@ -19,24 +19,22 @@ struct Submission {
 };
 
 // A dry run finds mistakes before any download, and says which weights the recipe wants.
-void SupplyWeights(Server& server, v1::JobSpec& spec, bool only_look) {
-  v1::SubmitJobRequest request;
-  *request.mutable_spec() = spec;
+void SupplyWeights(Server& server, v1::SubmitJobRequest& submission) {
+  v1::JobSpec& spec = *submission.mutable_spec();
+  v1::SubmitJobRequest request = submission;
   request.set_dry_run(true);
   const v1::JobSpec complete = server.Call(&Server::Stub::SubmitJob, request).job().spec();
   const v1::TrainSpec& wanted = spec.has_sweep() ? complete.sweep().training() : complete.train();
   if (!wanted.has_weights()) return;
-  if (only_look) return RequireFindable(wanted.weights().source());
+  if (submission.dry_run()) return RequireFindable(wanted.weights().source());
   v1::TrainSpec* training =
       spec.has_sweep() ? spec.mutable_sweep()->mutable_training() : spec.mutable_train();
   SendWeights(server, *training->mutable_weights() = wanted.weights());
 }
 
 void Submit(Invocation& invocation, Submission& submission) {
-  v1::JobSpec& spec = *submission.request.mutable_spec();
-  if (spec.has_train() || spec.has_sweep()) {
-    SupplyWeights(invocation.server(), spec, submission.request.dry_run());
-  }
+  const v1::JobSpec& spec = submission.request.spec();
+  if (spec.has_train() || spec.has_sweep()) SupplyWeights(invocation.server(), submission.request);
   const v1::SubmitJobResponse response =
       invocation.server().Call(&Server::Stub::SubmitJob, submission.request);
   const v1::Job& job = response.job();
@@ -44,7 +42,7 @@ void Submit(Invocation& invocation, Submission& submission) {
   if (estimate.gpu_memory_bytes() > 0) {
     const std::string size = FormatBytes(estimate.gpu_memory_bytes());
     if (estimate.device() == "cpu") {
-      fmt::println(stderr, "The server's GPU cannot spare {}, so this job uses the CPU.", size);
+      fmt::println(stderr, "The GPU cannot spare {}, so this job uses the CPU.", size);
     } else if (submission.request.dry_run()) {
       fmt::println(stderr, "This job uses {} of the {}.", size, estimate.device());
     }
@@ -73,6 +71,12 @@ v1::JobSpec* SubmitsJob(CLI::App* command, Invocation& invocation) {
       ->add_flag_callback(
           "--dry-run", [submission] { submission->request.set_dry_run(true); },
           "Only check the request, and estimate its memory and disk")
+      ->group("Job");
+  AddOption(command, "--executor", "local|slurm",
+            "Where the tasks run; by default on the server's machine",
+            [submission](Text text) {
+              submission->request.set_executor(ParseChoice<v1::Executor>("--executor", text));
+            })
       ->group("Job");
   AddOption(command, "--priority", "P", "From -100 to 100; jobs with a higher one go first",
             [submission](Text text) {

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <fstream>
@@ -72,6 +73,12 @@ void PublishContents(const fs::path& path, std::string_view contents) {
 Descriptor::Descriptor(const fs::path& path, int flags)
     : descriptor_(open(path.c_str(), flags | O_CLOEXEC, S_IRUSR | S_IWUSR)) {
   Check(descriptor_ >= 0, "open", path);
+}
+
+Descriptor Descriptor::InMemory() {
+  const int descriptor = memfd_create("ksztau", MFD_CLOEXEC);
+  Check(descriptor >= 0, "make", "a file in memory");
+  return Descriptor(descriptor);
 }
 
 Descriptor::~Descriptor() { close(descriptor_); }

@@ -33,9 +33,14 @@ class Descriptor {
   Descriptor& operator=(const Descriptor&) = delete;
   ~Descriptor();
 
+  // Of a new file that has no name and takes no disk.
+  static Descriptor InMemory();
+
   int get() const { return descriptor_; }
 
  private:
+  explicit Descriptor(int descriptor) : descriptor_(descriptor) {}
+
   int descriptor_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/error.h"
 #include "core/cosmo/cosmology.h"
 
 namespace ksztau {
@@ -24,6 +25,8 @@ torch::Tensor StackMicrokelvin(std::span<const std::span<const float>> maps, int
   torch::Tensor stack = torch::empty({std::ssize(maps), side, side});
   auto* pixels = stack.data_ptr<float>();
   for (const std::span<const float> map : maps) {
+    Require(std::ssize(map) == side * side, "a map must have {0} × {0} pixels, not {1}", side,
+            map.size());
     pixels = std::ranges::transform(map, pixels, [](float fraction) {
                return fraction * static_cast<float>(kCmbTemperatureK * 1e6);
              }).out;

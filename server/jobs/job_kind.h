@@ -20,6 +20,7 @@ struct JobContext {
   std::filesystem::path worker_program;
   Resources machine;
   Device device{};
+  bool has_many_machines = false;  // So all tasks of a stage may run at once.
 
   // Beside what the server keeps there for predictions.
   bool FitsGpu(int64_t bytes) const { return bytes + 2 * kCudaDeviceBytes <= device.memory_bytes; }
@@ -49,7 +50,7 @@ class JobKind {
   // What a task does, if its items do not tell.
   virtual std::string Activity(int64_t /*task*/) const { return ""; }
 
-  // The scheduler caps it at the machine's.
+  // The executor caps it at the machine's. It is the same for all tasks of a stage.
   virtual int Threads(int64_t task) const = 0;
   // Whether a task may have more threads than that, because they do not change its output.
   virtual bool TakesSpareCores() const { return false; }

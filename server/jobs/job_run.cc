@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/io/files.h"
 #include "proto/conventions.h"
@@ -19,7 +20,8 @@ constexpr size_t kBytesInLog = 8000;
 
 }  // namespace
 
-JobRun::JobRun(const JobContext& context, v1::Job job) : context_(&context), job_(std::move(job)) {
+JobRun::JobRun(Executor& executor, v1::Job job)
+    : executor_(&executor), context_(&executor.context()), job_(std::move(job)) {
   try {
     Load();
   } catch (const std::exception& error) {
@@ -29,10 +31,13 @@ JobRun::JobRun(const JobContext& context, v1::Job job) : context_(&context), job
 
 void JobRun::Load() {
   kind_ = KindOf(job_.spec(), *context_);
+  auto found = executor_->Find(job_.id());
   for (const Task& task : context_->store->Tasks(job_.id())) {
     ++task_count_;
     if (task.accepted) {
       accepted_items_ += task.items;
+    } else if (found.contains(task.number)) {
+      running_.emplace_back(task, Attempt(std::move(found[task.number])));
     } else {
       waiting_.push_back(task);
     }
@@ -41,38 +46,25 @@ void JobRun::Load() {
   disk_bytes_ = kind_->MakePlan().disk_bytes;
   // The job may have been submitted on a larger machine.
   if (WorkerBytes(*kind_, 1, *context_) > context_->machine.memory_bytes) {
-    Fail("it needs more memory than the server has");
+    Fail("it needs more memory than the server allows a task");
   }
 }
 
-std::optional<Resources> JobRun::ShareOf(const Resources& free) const {
-  const Resources& machine = context_->machine;
-  Resources share{.cores = std::min(kind_->Threads(waiting_.front().number), machine.cores),
-                  .gpus = context_->FitsGpu(kind_->GpuBytes()) ? 1 : 0};
-  if (share.cores > free.cores || share.gpus > free.gpus) return {};
-  if (kind_->TakesSpareCores()) {
-    // Cores that no other task could use, for want of tasks or of memory, go to this one.
-    const int64_t side_by_side = std::clamp<int64_t>(
-        free.memory_bytes / WorkerBytes(*kind_, 1, *context_), 1, std::ssize(waiting_));
-    share.cores = std::max(share.cores, static_cast<int>(free.cores / side_by_side));
-  }
-  while (share.cores > 1 && WorkerBytes(*kind_, share.cores, *context_) > machine.memory_bytes)
-    --share.cores;
-  share.memory_bytes = WorkerBytes(*kind_, share.cores, *context_);
-  if (share.memory_bytes > free.memory_bytes) return {};
-  return share;
-}
-
-bool JobRun::Launch(Resources& free) {
+bool JobRun::Launch() {
   try {
+    if (executor_->IsStopping(job_.id())) return true;
     while (!waiting_.empty()) {
       const int stage = kind_->Stage(waiting_.front().number);
-      if (!running_.empty() && kind_->Stage(running_.front().task.number) < stage) return false;
-      const std::optional<Resources> share = ShareOf(free);
-      if (!share) return false;
-      Start(waiting_.front(), *share);
-      waiting_.pop_front();
-      free -= *share;
+      if (!running_.empty() && kind_->Stage(running_.front().task.number) < stage) {
+        // One machine is kept free for the next stage.
+        return context_->has_many_machines;
+      }
+      const auto later = std::ranges::partition_point(
+          waiting_, [&](const Task& task) { return kind_->Stage(task.number) == stage; });
+      const std::optional<Offer> offer =
+          executor_->OfferFor(*kind_, waiting_.front().number, later - waiting_.begin());
+      if (!offer) return false;
+      Start(*offer);
     }
   } catch (const std::exception& error) {
     Fail(error.what());
@@ -81,32 +73,32 @@ bool JobRun::Launch(Resources& free) {
 }
 
 void JobRun::MarkRunning() {
+  if (job_.state() != v1::JOB_STATE_QUEUED) return;
   job_.set_state(v1::JOB_STATE_RUNNING);
   *job_.mutable_started() = Now();
   context_->store->UpdateJob(job_);
 }
 
-void JobRun::Start(const Task& task, Resources share) {
-  if (job_.state() == v1::JOB_STATE_QUEUED) MarkRunning();
-  if (!first_mark_ && task.items > 0) {
-    first_mark_ = last_mark_ = {.time = Clock::now(), .items = accepted_items_};
+void JobRun::Start(const Offer& offer) {
+  std::vector<worker::Assignment> assignments;
+  for (const Task& task : waiting_ | std::views::take(offer.tasks)) {
+    worker::Assignment& assignment = assignments.emplace_back();
+    *assignment.mutable_job() = job_.spec();
+    assignment.set_job_id(job_.id());
+    assignment.set_task(task.number);
+    assignment.set_first_item(task.first_item);
+    assignment.set_items(task.items);
+    assignment.set_threads(offer.share.cores);
+    assignment.set_device((offer.share.gpus > 0 ? context_->device : Device{}).Request());
+    assignment.set_data_folder(context_->folder->root().string());
+    kind_->AddInputs(task.number, assignment);
   }
-  worker::Assignment assignment;
-  *assignment.mutable_job() = job_.spec();
-  assignment.set_first_item(task.first_item);
-  assignment.set_items(task.items);
-  assignment.set_threads(share.cores);
-  assignment.set_device((share.gpus > 0 ? context_->device : Device{}).Request());
-  assignment.set_data_folder(context_->folder->root().string());
-  assignment.set_job_id(job_.id());
-  kind_->AddInputs(task.number, assignment);
-  const AttemptFolder folder{.root = context_->folder->Attempt(job_.id(), task.number)};
-  running_.push_back(
-      {.task = task,
-       .share = share,
-       .attempt = std::make_unique<Attempt>(context_->worker_program, folder, assignment)});
-  Note(fmt::format("task {} of {} starts on {}, with {} thread{}", task.number + 1, task_count_,
-                   assignment.device(), share.cores, share.cores == 1 ? "" : "s"));
+  // Under Slurm, the job stays queued until a worker has begun.
+  if (!context_->has_many_machines) MarkRunning();
+  for (std::unique_ptr<Worker>& worker : executor_->Start(assignments, offer.share)) {
+    running_.emplace_back(waiting_.front(), Attempt(std::move(worker)));
+    waiting_.pop_front();
+  }
 }
 
 void JobRun::Note(std::string_view text) const { NoteInJobLog(*context_->folder, job_.id(), text); }
@@ -116,11 +108,16 @@ void JobRun::Collect() {
     running_.remove_if([this](Running& running) { return Poll(running); });
     int64_t items = accepted_items_;
     for (const Running& running : running_) {
-      items += std::min(running.attempt->items_done(), running.task.items);
+      items += std::min(running.attempt.items_done(), running.task.items);
     }
     if (items != last_mark_.items) last_mark_ = {.time = Clock::now(), .items = items};
+    if (!first_mark_ && std::ranges::any_of(running_, [](const Running& running) {
+          return running.task.items > 0 && running.attempt.has_begun();
+        })) {
+      first_mark_ = last_mark_ = {.time = Clock::now(), .items = items};
+    }
     if (!failure_ && waiting_.empty() && running_.empty()) {
-      if (job_.state() == v1::JOB_STATE_QUEUED) MarkRunning();  // A retry with only this step left.
+      MarkRunning();  // A retry with only this step left.
       const v1::JobResult result = kind_->Finish(job_.id(), task_count_);
       End(v1::JOB_STATE_SUCCEEDED, &result);
     }
@@ -134,18 +131,22 @@ void JobRun::Collect() {
 }
 
 bool JobRun::Poll(Running& running) {
-  Attempt& attempt = *running.attempt;
-  const std::optional<WorkerExit> exit = attempt.Poll();
+  Attempt& attempt = running.attempt;
+  const bool over = attempt.Poll();
+  for (const std::string& place : attempt.TakeStarts()) {
+    MarkRunning();
+    Note(fmt::format("task {} of {} starts on {}", running.task.number + 1, task_count_, place));
+  }
   const std::vector<v1::Epoch> epochs = attempt.TakeEpochs();
   if (!epochs.empty()) context_->store->AddEpochs(job_.id(), epochs);
-  if (!exit) return false;
+  if (!over) return false;
   if (const std::string printed = attempt.LogTail(kBytesInLog); !printed.empty()) {
     Note(fmt::format("task {} printed {}", running.task.number + 1, printed));
   }
   if (const std::optional<std::string>& error = attempt.error()) throw std::runtime_error(*error);
-  if (exit->could_not_write) throw std::runtime_error("the server's disk is full");
-  if (!exit->succeeded) {
-    NoteCrash(running.task, *exit, attempt);
+  if (const std::optional<WorkerExit>& loss = attempt.loss()) {
+    if (loss->could_not_write) throw std::runtime_error("the server's disk is full");
+    NoteLoss(running.task, *loss, attempt);
     return true;
   }
   // The file is in place before the database says so. A crash in between only repeats the task.
@@ -158,17 +159,19 @@ bool JobRun::Poll(Running& running) {
   return true;
 }
 
-void JobRun::NoteCrash(Task task, const WorkerExit& exit, const Attempt& attempt) {
+void JobRun::NoteLoss(Task task, const WorkerExit& exit, const Attempt& attempt) {
   const std::string tail = attempt.LogTail(kBytesInError);
   const std::string what = exit.description + (tail.empty() ? "" : " after printing " + tail);
-  if (++task.crashes >= kMaxCrashes) {
+  if (!exit.blameless && ++task.crashes >= kMaxCrashes) {
     throw std::runtime_error(
         fmt::format("a task crashed {} times; its last worker {}", task.crashes, what));
   }
-  LogJobEvent(*context_->folder, job_.id(),
-              fmt::format("the worker of task {} {}; trying again", task.number + 1, what));
-  context_->store->UpdateTask(job_.id(), task);
-  waiting_.push_front(task);
+  if (!what.empty()) {
+    LogJobEvent(*context_->folder, job_.id(),
+                fmt::format("the worker of task {} {}; trying again", task.number + 1, what));
+  }
+  if (!exit.blameless) context_->store->UpdateTask(job_.id(), task);
+  waiting_.insert(std::ranges::upper_bound(waiting_, task.number, {}, &Task::number), task);
 }
 
 void JobRun::Fail(std::string error) {
@@ -210,18 +213,20 @@ int64_t JobRun::DiskStillNeeded() const {
              : disk_bytes_ / task_count_ * (std::ssize(waiting_) + std::ssize(running_));
 }
 
-void JobRun::Occupy(Resources& free) const {
-  for (const Running& running : running_) free -= running.share;
+std::string JobRun::Activity() const {
+  if (running_.empty()) return "";
+  // A delay is news only while it holds up every task.
+  const auto at_work = std::ranges::find_if(
+      running_, [](const Running& running) { return running.attempt.Delay().empty(); });
+  return at_work == running_.end() ? running_.front().attempt.Delay()
+                                   : kind_->Activity(at_work->task.number);
 }
 
 v1::Job JobRun::Snapshot() const {
   v1::Job job = job_;
   v1::Progress& progress = *job.mutable_progress();
   progress.set_done(last_mark_.items);
-  if (!running_.empty()) {
-    const std::string activity = kind_->Activity(running_.front().task.number);
-    if (!activity.empty()) progress.set_activity(activity);
-  }
+  if (const std::string activity = Activity(); !activity.empty()) progress.set_activity(activity);
   if (!Ended() && first_mark_ && last_mark_.items > first_mark_->items) {
     const std::chrono::duration<double> spent = last_mark_.time - first_mark_->time;
     progress.set_seconds_left(spent.count() *

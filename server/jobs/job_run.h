@@ -11,26 +11,24 @@
 namespace ksztau::server {
 
 // Takes one unfinished job to its end, from whichever of its tasks are already accepted. If it is
-// destroyed before that, its workers die and the stored job is left to be resumed. Not thread-safe.
+// destroyed before that, the stored job is left to be resumed. Not thread-safe.
 class JobRun {
  public:
-  JobRun(const JobContext& context, v1::Job job);
+  JobRun(Executor& executor, v1::Job job);
 
   // Accepts the outputs of workers that have ended, and ends the job if that is due. Whatever goes
   // wrong fails the job; this throws only if even that cannot be stored.
   void Collect();
-  // Starts waiting tasks while they fit into `free`, and takes their share from it. Returns whether
-  // none is left waiting.
-  bool Launch(Resources& free);
+  // Starts the tasks that the executor has room for. Returns whether later jobs may have the rest.
+  bool Launch();
   // Also deletes what the job has made. A failed job keeps that, for a retry.
   void Cancel();
 
   bool Ended() const;
+  const Executor& executor() const { return *executor_; }
   int priority() const { return job_.priority(); }
   // In bytes, as if its tasks were all alike.
   int64_t DiskStillNeeded() const;
-  // Takes the shares of its running tasks from `free`.
-  void Occupy(Resources& free) const;
   // With its progress at this moment.
   v1::Job Snapshot() const;
 
@@ -38,28 +36,29 @@ class JobRun {
   using Clock = std::chrono::steady_clock;
   struct Running {
     Task task;
-    Resources share;
-    std::unique_ptr<Attempt> attempt;
+    Attempt attempt;
   };
 
   void Load();
-  // What the next task should get, or nothing if it must wait.
-  std::optional<Resources> ShareOf(const Resources& free) const;
   void MarkRunning();
-  void Start(const Task& task, Resources share);
+  // The first so many waiting tasks.
+  void Start(const Offer& offer);
   // Returns whether the attempt is over.
   bool Poll(Running& running);
-  void NoteCrash(Task task, const WorkerExit& exit, const Attempt& attempt);
+  void NoteLoss(Task task, const WorkerExit& exit, const Attempt& attempt);
   void Note(std::string_view text) const;
   void Fail(std::string error);
   void End(v1::JobState state, const v1::JobResult* result = nullptr);
 
+  std::string Activity() const;
+
+  Executor* executor_;
   const JobContext* context_;
   v1::Job job_;
   std::unique_ptr<JobKind> kind_;
   int64_t task_count_ = 0;
   int64_t disk_bytes_ = 0;
-  std::deque<Task> waiting_;
+  std::deque<Task> waiting_;  // In the order of their stages.
   std::list<Running> running_;
   int64_t accepted_items_ = 0;
   std::optional<std::string> failure_;  // Until it is stored.

@@ -10,6 +10,12 @@ struct Resources {
   int64_t memory_bytes = 0;
   int gpus = 0;  // A task has a GPU to itself.
 
+  Resources& operator+=(const Resources& freed) {
+    cores += freed.cores;
+    memory_bytes += freed.memory_bytes;
+    gpus += freed.gpus;
+    return *this;
+  }
   Resources& operator-=(const Resources& used) {
     cores -= used.cores;
     memory_bytes -= used.memory_bytes;

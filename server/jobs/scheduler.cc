@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <set>
 
 #include "core/base/error.h"
 #include "proto/conventions.h"
@@ -33,12 +34,22 @@ v1::Estimate EstimateOf(const JobKind& kind, const Plan& plan, const JobContext&
 
 }  // namespace
 
-Scheduler::Scheduler(JobContext context) : context_(std::move(context)) {
-  context_.machine.gpus = context_.device.IsGpu() ? 1 : 0;
-  std::filesystem::remove_all(context_.folder->Attempts());
+Scheduler::Scheduler(JobContext context, SlurmSettings slurm)
+    : context_(std::move(context)), local_(context_), slurm_(context_, std::move(slurm)) {
   for (const v1::Job& job : context_.store->UnfinishedJobs())
     Activate(job, "after a restart, queued");
+  slurm_.Open();
   thread_ = std::jthread([this](const std::stop_token& stop) { Run(stop); });
+}
+
+Scheduler::~Scheduler() {
+  thread_ = {};
+  slurm_.Close();
+}
+
+Executor& Scheduler::ExecutorOf(const v1::Job& job) {
+  if (job.executor() == v1::EXECUTOR_SLURM) return slurm_;
+  return local_;
 }
 
 v1::SubmitJobResponse Scheduler::Submit(const v1::SubmitJobRequest& request) {
@@ -46,6 +57,7 @@ v1::SubmitJobResponse Scheduler::Submit(const v1::SubmitJobRequest& request) {
           "the priority must be from -{0} to {0}, not {1}", kMaxPriority, request.priority());
   Require(request.request_id().size() <= kMaxRequestIdBytes,
           "a request id may have at most {} bytes", kMaxRequestIdBytes);
+  Require(v1::Executor_IsValid(request.executor()), "this server has no such executor");
   const Request as_sent{.id = request.request_id(), .spec = request.spec()};
   v1::SubmitJobResponse response;
   v1::Job& job = *response.mutable_job();
@@ -58,15 +70,21 @@ v1::SubmitJobResponse Scheduler::Submit(const v1::SubmitJobRequest& request) {
   if (active_.size() >= kMaxUnfinishedJobs) {
     throw Exhausted(fmt::format("{} jobs are unfinished, which is the limit", active_.size()));
   }
+  job.set_executor(request.executor() == v1::EXECUTOR_UNSPECIFIED ? v1::EXECUTOR_LOCAL
+                                                                  : request.executor());
+  ExecutorOf(job).RequireAvailable();
+  const JobContext& context = ExecutorOf(job).context();
   Complete(*job.mutable_spec() = request.spec(), *context_.store);
-  const std::unique_ptr<JobKind> kind = KindOf(job.spec(), context_);
-  if (const int64_t needed = WorkerBytes(*kind, 1, context_); needed > machine().memory_bytes) {
-    throw Exhausted(fmt::format("the job needs {} of memory, and the server has {}",
-                                FormatBytes(needed), FormatBytes(machine().memory_bytes)));
+  const std::unique_ptr<JobKind> kind = KindOf(job.spec(), context);
+  if (const int64_t needed = WorkerBytes(*kind, 1, context);
+      needed > context.machine.memory_bytes) {
+    throw Exhausted(fmt::format("the job needs {} of memory, and {} has {}", FormatBytes(needed),
+                                context.has_many_machines ? "a Slurm task" : "the server",
+                                FormatBytes(context.machine.memory_bytes)));
   }
   const Plan plan = kind->MakePlan();
   RequireUnclaimedDisk(plan.disk_bytes);
-  *response.mutable_estimate() = EstimateOf(*kind, plan, context_);
+  *response.mutable_estimate() = EstimateOf(*kind, plan, context);
   job.mutable_progress()->set_total(plan.tasks.back().first_item + plan.tasks.back().items);
   job.mutable_progress()->set_unit(plan.unit);
   if (request.dry_run()) return response;
@@ -106,7 +124,7 @@ v1::Job Scheduler::Cancel(int64_t id) {
     active_.erase(found);
     changed_.notify_all();
   } else if (job.state() == v1::JOB_STATE_FAILED) {
-    JobRun(context_, job).Cancel();
+    JobRun(ExecutorOf(job), job).Cancel();
   }
   return context_.store->GetJob(id);
 }
@@ -127,7 +145,7 @@ v1::Job Scheduler::Retry(int64_t id) {
 
 void Scheduler::Activate(const v1::Job& job, const char* how) {
   LogJobEvent(*context_.folder, job.id(), fmt::format("{} {}", how, Title(job.spec())));
-  active_.try_emplace(job.id(), context_, job);
+  active_.try_emplace(job.id(), ExecutorOf(job), job);
   changed_.notify_all();
 }
 
@@ -170,11 +188,9 @@ void Scheduler::Run(const std::stop_token& stop) {
 }
 
 void Scheduler::Step() {
-  Resources free = machine();
   for (auto entry = active_.begin(); entry != active_.end();) {
     JobRun& run = entry->second;
     run.Collect();
-    run.Occupy(free);
     if (run.Ended()) {
       entry = active_.erase(entry);
       changed_.notify_all();
@@ -186,9 +202,10 @@ void Scheduler::Step() {
   queue.reserve(active_.size());
   for (auto& [id, run] : active_) queue.push_back(&run);
   std::ranges::stable_sort(queue, std::greater(), &JobRun::priority);
-  // No job overtakes one that waits, so a large one cannot starve.
+  // No job overtakes one that waits for the same executor, so a large one cannot starve.
+  std::set<const Executor*> full;
   for (JobRun* run : queue) {
-    if (!run->Launch(free)) break;
+    if (!full.contains(&run->executor()) && !run->Launch()) full.insert(&run->executor());
   }
 }
 

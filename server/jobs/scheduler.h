@@ -7,15 +7,20 @@
 #include <thread>
 
 #include "ksztau/v1/service.pb.h"
+#include "server/jobs/executors/local.h"
+#include "server/jobs/executors/slurm.h"
 #include "server/jobs/job_run.h"
 
 namespace ksztau::server {
 
-// Runs jobs by priority and then by age, as far as cores, memory and the GPU allow. It starts
+// Runs jobs by priority and then by age, as far as their executors have room. It starts
 // with the jobs that an earlier server left unfinished. Thread-safe.
 class Scheduler {
  public:
-  explicit Scheduler(JobContext context);
+  explicit Scheduler(JobContext context, SlurmSettings slurm = {});
+  Scheduler(const Scheduler&) = delete;
+  Scheduler& operator=(const Scheduler&) = delete;
+  ~Scheduler();
 
   v1::SubmitJobResponse Submit(const v1::SubmitJobRequest& request);
   v1::Job Cancel(int64_t id);
@@ -37,6 +42,7 @@ class Scheduler {
   const Device& device() const { return context_.device; }
 
  private:
+  Executor& ExecutorOf(const v1::Job& job);
   void Activate(const v1::Job& job, const char* how);
   v1::Job Current(int64_t id) const;
   void RequireUnclaimedDisk(int64_t bytes) const;
@@ -44,10 +50,12 @@ class Scheduler {
   void Step();
 
   JobContext context_;
+  LocalExecutor local_;
+  SlurmExecutor slurm_;
   std::mutex mutex_;
   std::condition_variable_any changed_;
   std::map<int64_t, JobRun> active_;
-  std::jthread thread_;  // Last, so that it stops first. All workers are its children.
+  std::jthread thread_;  // All local workers are its children.
 };
 
 }  // namespace ksztau::server

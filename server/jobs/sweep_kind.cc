@@ -49,6 +49,7 @@ class Sweep final : public Learning {
     const int64_t fit = machine.memory_bytes / WorkerBytes(*this, 1, context);
     side_by_side_ = context.FitsGpu(GpuBytes()) ? 1 : std::clamp<int64_t>(fit, 1, machine.cores);
     cores_ = machine.cores;
+    at_once_ = context.has_many_machines ? spec.trials() : side_by_side_;
   }
 
   Plan MakePlan() const override {
@@ -62,7 +63,7 @@ class Sweep final : public Learning {
     epochs.insert(epochs.end(), survivors_, most - spec_.prune_after());
     epochs.push_back(0);
     return PlanWith(epochs, largest().learning_weight_bytes *
-                                ((survivors_ > 0 ? 4 : 1) * spec_.trials() + 8 * side_by_side_));
+                                ((survivors_ > 0 ? 4 : 1) * spec_.trials() + 8 * at_once_));
   }
 
   int Stage(int64_t task) const override {
@@ -155,7 +156,8 @@ class Sweep final : public Learning {
 
   v1::SweepSpec spec_;
   int64_t survivors_;
-  int64_t side_by_side_ = 1;
+  int64_t side_by_side_ = 1;  // On one machine.
+  int64_t at_once_ = 1;
   int64_t cores_ = 1;
 };
 

@@ -31,7 +31,7 @@ void DataFolder::Prepare() const {
   if (fs::exists(Lock()) || fs::exists(Database())) return;
   for (const Path& path :
        {root_ / kDatasets, root_ / kModels, root_ / kEvaluations, root_ / kJobLogs, Attempts(),
-        Token(), PrivateKey(), Certificate(), ClientFile()}) {
+        SlurmArrays(), Token(), PrivateKey(), Certificate(), ClientFile()}) {
     if (fs::exists(path)) {
       throw std::runtime_error(
           fmt::format("{} is not a ksztau data folder, and the server would change its {}; choose "

@@ -54,6 +54,8 @@ class DataFolder {
   // Scratch space of running tasks and uploads. Nothing in it outlasts the server.
   Path Attempts() const { return root_ / "attempts"; }
   Path Attempt(int64_t job_id, int64_t task) const;
+  // The same for tasks under Slurm, which do outlast it.
+  Path SlurmArrays() const { return root_ / "slurm"; }
 
  private:
   Path root_;

@@ -71,6 +71,10 @@ CREATE TABLE last_versions (
 INSERT INTO last_versions SELECT name, max(version) FROM models GROUP BY name;
 
 CREATE TABLE leftovers (job_id INTEGER PRIMARY KEY) STRICT;
+)sql",
+                                    R"sql(
+UPDATE jobs SET record = json_set(record, '$.executor', 'EXECUTOR_LOCAL')
+WHERE record -> '$.spec.import_dataset' IS NULL AND record -> '$.spec.import_model' IS NULL;
 )sql"};
 
 }  // namespace

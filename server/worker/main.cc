@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 #include <sys/prctl.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -23,22 +24,45 @@ namespace {
 // Leaves the processor to the server whenever it has a prediction to make.
 constexpr int kNiceness = 15;
 
-int Work(const AttemptFolder& attempt, const std::string& server_pid) {
+// Returns whether the server is still there.
+bool TieToServer(const std::string& server_pid) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  // The server may have died before the line above.
-  if (std::to_string(getppid()) != server_pid) return 1;
   std::ignore = nice(kNiceness);
   // Memory that runs out should end this process, not the server.
   std::ofstream("/proc/self/oom_score_adj") << 1000;
+  return std::to_string(getppid()) == server_pid;
+}
 
-  std::ofstream reports(attempt.Reports(), std::ios::app);
+worker::Report Begun(const worker::Assignment& assignment) {
+  utsname system{};
+  uname(&system);
+  worker::Report report;
+  report.set_begun_on(fmt::format("{} of {}, with {} thread{}", assignment.device(),
+                                  system.nodename, assignment.threads(),
+                                  assignment.threads() == 1 ? "" : "s"));
+  return report;
+}
+
+int Work(const AttemptFolder& attempt) {
+  bool reported = true;
+  // Other machines see what was written only once the file is closed.
   const Reporter report = [&](const worker::Report& line) {
-    reports << ToRecord(line) + '\n' << std::flush;
+    std::ofstream reports(attempt.Reports(), std::ios::app);
+    reported = !(reports << ToRecord(line) + '\n').flush().fail();
   };
   try {
-    RunTask(FromRecord<worker::Assignment>(ReadFile(attempt.Assignment())), attempt.Output(),
-            report);
-    return 0;
+    const auto assignment = FromRecord<worker::Assignment>(ReadFile(attempt.Assignment()));
+    report(Begun(assignment));
+    // Slurm may requeue a task in the moment after it has finished.
+    if (!std::filesystem::exists(attempt.Output())) {
+      PublishWith(attempt.Output(), [&](const std::filesystem::path& partial) {
+        RunTask(assignment, partial, report);
+      });
+    }
+    worker::Report done;
+    done.set_done(true);
+    report(done);
+    return reported ? 0 : kWorkerCannotWrite;
   } catch (const std::exception& error) {
     const std::string_view message = error.what();
     std::cerr << message << '\n';
@@ -46,7 +70,7 @@ int Work(const AttemptFolder& attempt, const std::string& server_pid) {
     // LibTorch's messages go on with a stack trace.
     failure.set_error(message.substr(0, message.find('\n')));
     report(failure);
-    return reports ? 1 : kWorkerCannotWrite;
+    return reported ? 1 : kWorkerCannotWrite;
   }
 }
 
@@ -60,9 +84,11 @@ int main(int argc, char** argv) {
     fmt::println("ksztau-worker {}\nFFTW: {}", ksztau::CodeVersion(), ksztau::FftwLibraryPath());
     return 0;
   }
-  if (argc != 3) {
+  if (argc < 2 || argc > 3 || argv[1][0] != '/') {
     fmt::println(stderr, "ksztau-worker is started by ksztau-server, not by hand");
     return 2;
   }
-  return server::Work({.root = argv[1]}, argv[2]);
+  // The server's process id follows the folder, unless Slurm started the worker.
+  if (argc == 3 && !server::TieToServer(argv[2])) return 1;
+  return server::Work({.root = argv[1]});
 }

@@ -19,6 +19,21 @@ def eventually(condition, seconds=60):
     return found
 
 
+def contents(client, result, folder):
+    if isinstance(result, ksztau.Dataset):
+        maps = client.read_dataset(result)
+        return maps.ksz_maps.tobytes(), maps.tau.tobytes()
+    client.export_model(getattr(result, "model", result), folder / "model", overwrite=True)
+    return (folder / "model").read_bytes(), getattr(result, "trials", None)
+
+
+def put_on_path(folder, name, script):
+    """It appears whole, since the server may run it at any moment."""
+    (folder / "new").write_text(f"#!/bin/sh\n{script}\n")
+    (folder / "new").chmod(0o755)
+    (folder / "new").rename(folder / name)
+
+
 class Server:
     def __init__(self, folder, *options):
         self.data = Path(folder) / "data"
@@ -48,14 +63,14 @@ class Server:
     def connection(self):
         return tomllib.loads(self.file.read_text())
 
-    def workers(self):
+    def workers(self, wanted=lambda folder: True):
         """Found by their folder, so also those that a dead server has left."""
         found = []
         for process in Path("/proc").glob("[0-9]*"):
             with contextlib.suppress(OSError):
                 words = (process / "cmdline").read_bytes().split(b"\0")
                 if words[0].endswith(b"ksztau-worker") and words[1].startswith(bytes(self.data)):
-                    found.append(int(process.name))
+                    found += [int(process.name)] * wanted(Path(words[1].decode()))
         return found
 
     def words(self, *words):

@@ -10,9 +10,8 @@ import subprocess
 import time
 
 import h5py
-import ksztau
 import numpy as np
-from harness import Server, eventually
+from harness import Server, contents, eventually
 
 KILLS = int(os.environ.get("KSZTAU_KILLS", 8))
 KILLS_A_STEP = 2  # A third would fail a job, as it should.
@@ -25,14 +24,6 @@ STEPS = {
         name, "simulate-0", recipe="spectrum", trials=3, prune_after=5, settings={"epochs": 20}
     ),
 }
-
-
-def contents(client, result, folder):
-    if isinstance(result, ksztau.Dataset):
-        maps = client.read_dataset(result)
-        return maps.ksz_maps.tobytes(), maps.tau.tobytes()
-    client.export_model(getattr(result, "model", result), folder / "model", overwrite=True)
-    return (folder / "model").read_bytes(), getattr(result, "trials", None)
 
 
 class Killer:

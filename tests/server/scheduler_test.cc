@@ -83,21 +83,21 @@ TEST_F(SchedulerTest, FailsWithTheSignalAndOutputOfATaskThatKeepsCrashing) {
 }
 
 TEST_F(SchedulerTest, DoesNotAcceptABrokenOutput) {
-  Start(R"(echo nonsense > "$1/output")");
-  EXPECT_EQ(RunOne().state(), v1::JOB_STATE_FAILED);
+  Start(R"(echo nonsense > "$1/output"; echo '{"done":true}' >> "$1/reports.jsonl")");
+  EXPECT_THAT(RunOne().error(), testing::HasSubstr("output"));
   EXPECT_THAT(store_.ListDatasets(), testing::IsEmpty());
   EXPECT_FALSE(fs::exists(folder_.Shard(1, 0)));
 }
 
 TEST_F(SchedulerTest, AFullDiskFailsTheJobWithItsCause) {
-  Start(R"(ln -s /dev/full "$1/output"; exec "$worker" "$@")");
+  Start(R"(ln -s /dev/full "$1/output.partial"; exec "$worker" "$@")");
   EXPECT_THAT(RunOne().error(), testing::HasSubstr("No space left on device"));
 }
 
 TEST_F(SchedulerTest, AWorkerThatCannotEvenReportNamesTheDisk) {
   // The server would read the device for ever, so the worker gets a folder of its own.
   Start(R"(mkdir "$1/full"; cp "$1/assignment.json" "$1/full"
-           for file in output reports.jsonl; do ln -s /dev/full "$1/full/$file"; done
+           for file in output.partial reports.jsonl; do ln -s /dev/full "$1/full/$file"; done
            exec "$worker" "$1/full" "$2" 2>/dev/full)");
   EXPECT_EQ(RunOne().error(), "the server's disk is full");
 }

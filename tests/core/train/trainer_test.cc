@@ -210,6 +210,11 @@ TEST_F(TrainerTest, ObjectsToMapsThatArePlainlyWrong) {
   EXPECT_THAT(PredictOne(model, masked).objection, testing::HasSubstr("blank row"));
 }
 
+TEST_F(TrainerTest, RefusesAMapOfAnotherSize) {
+  const Model model = Model::Load(KSZTAU_TEST_DATA "/stored-v1/models/2/model.safetensors");
+  EXPECT_REFUSAL(PredictOne(model, std::vector<float>(1024)), InvalidInput, "16 × 16 pixels");
+}
+
 TEST_F(TrainerTest, RefusesMapsThatAllHaveOneTau) {
   Random random(1, RandomStream::kModes);
   ShardWriter writer(kToySide);

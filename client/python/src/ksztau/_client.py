@@ -30,6 +30,7 @@ File: TypeAlias = str | os.PathLike[str]
 
 
 class Queueing(TypedDict, total=False):
+    executor: str
     priority: int
     request_id: str
 
@@ -143,9 +144,7 @@ class Client:
     def estimate(self, **options: Unpack[Simulation]) -> Estimate:
         """Checks a simulation's options, and gives its memory and disk."""
         spec = {"simulate": _simulation(os.urandom(16).hex(), options)}
-        return cast(
-            Estimate, record(self._channel.call("SubmitJob", spec=spec, dry_run=True).estimate)
-        )
+        return cast(Estimate, record(self._request(spec, options, dry_run=True).estimate))
 
     def train(self, name: str, dataset: str | Dataset, **options: Unpack[Training]) -> Job[Model]:
         """A name that exists gets a new version. `settings` change the recipe's."""
@@ -281,17 +280,21 @@ class Client:
         self, spec: dict[str, Any], training: dict[str, Any], options: Queueing
     ) -> Job[Any]:
         # A dry run finds mistakes before any download, and says which weights the recipe wants.
-        complete = self._channel.call("SubmitJob", spec=spec, dry_run=True).job.spec
+        complete = self._request(spec, options, dry_run=True).job.spec
         wanted = complete.sweep.training if "sweep" in spec else complete.train
         if wanted.HasField("weights"):
             training["weights"] = _transfer.send_weights(self._channel, wanted.weights.source)
         return self._submit(spec, options)
 
     def _submit(self, spec: dict[str, Any], options: Queueing) -> Job[Any]:
-        response = self._channel.call(
+        return Job(self._channel, self._request(spec, options, dry_run=False).job.id)
+
+    def _request(self, spec: dict[str, Any], options: Queueing, *, dry_run: bool) -> Any:
+        return self._channel.call(
             "SubmitJob",
             spec=spec,
+            dry_run=dry_run,
+            executor=choice("Executor", "executor", options.get("executor")),
             priority=options.get("priority"),
             request_id=options.get("request_id"),
         )
-        return Job(self._channel, response.job.id)

@@ -148,6 +148,7 @@ class JobStatus:
     id: int
     state: str
     priority: int
+    executor: str | None
     progress: Progress
     error: str | None
     spec: Spec = field(repr=False)
