@@ -40,6 +40,8 @@ TEST_F(StoredDataTest, Version1OpensWhole) {
 TEST_F(StoredDataTest, Version2OpensWhole) {
   Serve("stored-v2");
   EXPECT_EQ(Json({"job", "list"})["jobs"].size(), 7);
+  EXPECT_EQ(Json({"job", "show", "1"})["executor"], "local");
+  EXPECT_TRUE(Json({"job", "show", "2"})["executor"].is_null());
   EXPECT_EQ(Json({"job", "watch", "4"})["trials"].size(), 2);
   EXPECT_EQ(Json({"job", "predictions", "7"})["predictions"].size(), 9);
   EXPECT_THAT(Client({"job", "logs", "3"}).out, testing::HasSubstr("succeeded"));

@@ -7,7 +7,7 @@
 
 // NOLINTNEXTLINE(bugprone-exception-escape)
 int main(int /*argc*/, char** argv) {
-  const ksztau::BoxSpec box{.grid = {.n_los = 16, .n_side = 16, .box_mpc_h = 2000}};
+  const ksztau::BoxSpec box{.grid = {.n_los = 16, .n_side = 16, .box_mpc_h = 2400}};
   const ksztau::SimulatedMap map =
       ksztau::CpuSimulator(box, /*threads=*/1)
           .Simulate({.seed = 1, .reionization = ksztau::kTypicalReionization});
