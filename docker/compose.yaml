@@ -3,6 +3,7 @@ name: ksztau
 services:
   ksztau:
     image: ksztau:cpu
+    platform: linux/amd64
     pull_policy: never  # The name is not ours in any registry.
     build:
       context: ..

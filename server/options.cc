@@ -59,6 +59,8 @@ void AddSlurmOptions(CLI::App& app, SlurmSettings& slurm) {
       ->type_name("FILE");
   app.add_option("--slurm-options", slurm.options, "More for sbatch, as --slurm-options=--qos=long")
       ->check([](const std::string& text) {
+        if (text.starts_with("--clusters"))
+          return "squeue needs this too, so set SLURM_CLUSTERS instead";
         return text.starts_with("--") ? "" : "write each as --NAME=VALUE";
       })
       ->allow_extra_args(false)

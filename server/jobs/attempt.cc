@@ -15,15 +15,18 @@ bool Attempt::Poll() {
   // In this order, the last reports are in by the time that the exit is.
   loss_ = worker_->Poll();
   ReadReports();
-  if (done_) {
-    worker_->MarkDone();
+  if (!done_ && !error_ && !loss_) return false;
+  if (done_ || error_) worker_->MarkEnding();
+  // The output appears whole, so it counts even if the worker died before it could say so.
+  if (error_) {
+    loss_ = {.description = "failed"};
+  } else if (std::filesystem::exists(Output())) {
     loss_.reset();
+  } else if (done_) {
     // An earlier server moved it, and died before it could record that.
-    if (!std::filesystem::exists(Output())) {
-      loss_ = {.blameless = true, .description = "left no output"};
-    }
+    loss_ = {.blameless = true, .description = "left no output"};
   }
-  return done_ || error_ || loss_;
+  return true;
 }
 
 void Attempt::ReadReports() {
@@ -40,6 +43,7 @@ void Attempt::ReadReports() {
     }
     has_begun_ = true;
     done_ |= report.done();
+    error_is_certain_ |= report.error_is_certain();
     items_done_ = std::max(items_done_, report.items_done());
     if (report.has_begun_on()) starts_.push_back(report.begun_on());
     if (report.has_epoch()) epochs_.push_back(report.epoch());

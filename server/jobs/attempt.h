@@ -14,7 +14,7 @@ class Attempt {
  public:
   explicit Attempt(std::unique_ptr<Worker> worker) : worker_(std::move(worker)) {}
 
-  // Takes in new reports, and returns whether the attempt is over. The worker's own word decides,
+  // Takes in new reports, and returns whether the attempt is over. The worker's own files decide,
   // since Slurm may be slow to tell, or may have forgotten.
   bool Poll();
 
@@ -27,6 +27,7 @@ class Attempt {
 
   // What the worker gave as the reason for failing, if it could.
   const std::optional<std::string>& error() const { return error_; }
+  bool error_is_certain() const { return error_is_certain_; }
   // How it ended without an output.
   const std::optional<WorkerExit>& loss() const { return loss_; }
   std::filesystem::path Output() const { return worker_->folder().Output(); }
@@ -40,6 +41,7 @@ class Attempt {
   std::streamoff reports_read_ = 0;
   bool has_begun_ = false;
   bool done_ = false;
+  bool error_is_certain_ = false;
   int64_t items_done_ = 0;
   std::optional<std::string> error_;
   std::optional<WorkerExit> loss_;

@@ -143,7 +143,11 @@ bool JobRun::Poll(Running& running) {
   if (const std::string printed = attempt.LogTail(kBytesInLog); !printed.empty()) {
     Note(fmt::format("task {} printed {}", running.task.number + 1, printed));
   }
-  if (const std::optional<std::string>& error = attempt.error()) throw std::runtime_error(*error);
+  // One bad node must not end a cluster's job.
+  if (const std::optional<std::string>& error = attempt.error();
+      error && (attempt.error_is_certain() || !context_->has_many_machines)) {
+    throw std::runtime_error(*error);
+  }
   if (const std::optional<WorkerExit>& loss = attempt.loss()) {
     if (loss->could_not_write) throw std::runtime_error("the server's disk is full");
     NoteLoss(running.task, *loss, attempt);
@@ -214,7 +218,10 @@ int64_t JobRun::DiskStillNeeded() const {
 }
 
 std::string JobRun::Activity() const {
-  if (running_.empty()) return "";
+  if (running_.empty()) {
+    return !Ended() && executor_->IsStopping(job_.id()) ? "waiting for its earlier tasks to stop"
+                                                        : "";
+  }
   // A delay is news only while it holds up every task.
   const auto at_work = std::ranges::find_if(
       running_, [](const Running& running) { return running.attempt.Delay().empty(); });

@@ -11,6 +11,7 @@
 #include <iostream>
 #include <string>
 
+#include "core/base/error.h"
 #include "core/base/version.h"
 #include "core/io/files.h"
 #include "core/sim/cpu/line_fft.h"
@@ -69,6 +70,7 @@ int Work(const AttemptFolder& attempt) {
     worker::Report failure;
     // LibTorch's messages go on with a stack trace.
     failure.set_error(message.substr(0, message.find('\n')));
+    failure.set_error_is_certain(dynamic_cast<const InvalidInput*>(&error) != nullptr);
     report(failure);
     return reported ? 1 : kWorkerCannotWrite;
   }

@@ -131,6 +131,41 @@ def test_a_folder_that_the_nodes_lack_is_named(slurm, tmp_path):
             job.wait(60)
 
 
+def test_one_bad_node_does_not_fail_a_job_but_a_bad_request_does(slurm, tmp_path):
+    with serve(tmp_path) as server:
+        job = server.client.simulate("maps", grid=32, count=2, executor="slurm")
+        for turn, report in enumerate(
+            [{"error": "Stale file handle"}, {"error": "no good", "error_is_certain": True}]
+        ):
+            reports = Path(submission(slurm, turn)[-1], "0/reports.jsonl")
+            reports.write_text(json.dumps(report) + "\n")
+        with pytest.raises(ksztau.JobFailed, match="failed: no good"):
+            job.wait(60)
+
+
+def test_an_squeue_that_lags_behind_sbatch_repeats_nothing(slurm, tmp_path):
+    put_on_path(
+        slurm, "squeue", 'echo >>"$0.calls"; [ $(wc -l <"$0.calls") -gt 2 ] || exit 0' + SQUEUE
+    )
+    with Server(tmp_path, "--slurm-poll-seconds", "1") as server:
+        job = server.client.simulate("maps", grid=32, count=2, executor="slurm")
+        eventually(lambda: "waiting in Slurm" in (job.status().progress.activity or ""))
+        assert not (slurm / "sbatch.1").exists()
+
+
+def test_a_limit_on_submissions_does_not_fail_a_job_that_has_tasks_in_the_queue(slurm, tmp_path):
+    with serve(tmp_path, "--slurm-options=--mem-per-cpu=2G") as server:
+        job = server.client.simulate("maps", preset="standard", count=32, executor="slurm")
+        words = submission(slurm, 0)
+        assert [word for word in words if word.startswith("--mem")] == ["--mem-per-cpu=2G"]
+        put_on_path(slurm, "sbatch", "echo QOSMaxSubmitJobPerUserLimit >&2; exit 1")
+        put_on_path(slurm, "squeue", SQUEUE.replace("*/[0-9]*", Path(words[-1]).name + "/[0-9]*"))
+        end(words, "PREEMPTED")
+        eventually(lambda: job.logs().count("QOSMaxSubmit") > 4)
+        put_on_path(slurm, "sbatch", SBATCH)
+        assert "--array=0-0" in submission(slurm, 1)
+
+
 def test_without_slurm_the_job_is_refused(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(shutil.which("ksztau")).parent))
     with Server(tmp_path) as server:

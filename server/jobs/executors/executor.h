@@ -30,8 +30,8 @@ class Worker {
   virtual bool TakeTurn() { return true; }
   // Empty while it waits or runs. Throws if it can never run.
   virtual std::optional<WorkerExit> Poll() = 0;
-  // Its output is in, so it will end by itself.
-  virtual void MarkDone() {}
+  // It has made its last report, so it will end by itself.
+  virtual void MarkEnding() {}
   // What users should know about its waiting, if anything.
   virtual std::string Delay() const { return ""; }
 };

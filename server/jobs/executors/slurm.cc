@@ -57,21 +57,22 @@ class Element final : public Worker {
   std::optional<WorkerExit> Poll() override {
     const SlurmQueue::Sighting seen = queue_->Look(key_);
     if (!seen.missing && !(seen.element && seen.element->HasEnded())) return {};
-    will_end_ = true;
+    will_end_ = !seen.missing;
     if (seen.element) return ExitIn(seen.element->state);
     if (seen.accepted) return ExitIn("");
     if (seen.refusals >= kMaxRefusals) throw std::runtime_error(seen.refusal);
     return WorkerExit{.blameless = true, .description = ""};
   }
 
-  void MarkDone() override { will_end_ = true; }
+  void MarkEnding() override { will_end_ = true; }
 
   std::string Delay() const override {
     const SlurmQueue::Sighting seen = queue_->Look(key_);
     if (!seen.outage.empty()) return "Slurm does not answer: " + seen.outage;
     if (!seen.element) return "submitting to Slurm";
-    if (seen.element->state != "PENDING") return "";
-    const std::string& reason = seen.element->reason;
+    const auto& [state, reason] = *seen.element;
+    if (state == "RUNNING" || state == "COMPLETING" || seen.element->HasEnded()) return "";
+    if (state != "PENDING") return "in Slurm's state " + state;
     return "waiting in Slurm's queue" + (reason == "None" ? "" : " (" + reason + ")");
   }
 

@@ -90,13 +90,13 @@ bool IsInstalled() {
 
 std::string Submit(const fs::path& folder, size_t elements, Resources share,
                    const SlurmSettings& settings, const std::stop_token& stop) {
-  std::vector<std::string> words = {
-      "sbatch",
-      "--nodes=1",
-      "--ntasks=1",
-      "--requeue",
-      fmt::format("--cpus-per-task={}", share.cores),
-      fmt::format("--mem={}M", CeilDiv(share.memory_bytes, int64_t{1} << 20))};
+  std::vector<std::string> words = {"sbatch", "--nodes=1", "--ntasks=1", "--requeue",
+                                    fmt::format("--cpus-per-task={}", share.cores)};
+  // sbatch takes only one way of asking for memory.
+  if (std::ranges::none_of(settings.options,
+                           [](const auto& option) { return option.starts_with("--mem-per-"); })) {
+    words.push_back(fmt::format("--mem={}M", CeilDiv(share.memory_bytes, int64_t{1} << 20)));
+  }
   for (const auto& [option, value] : {std::pair{"--partition=", settings.partition},
                                       {"--account=", settings.account},
                                       {"--time=", settings.time},

@@ -8,6 +8,7 @@
 #include <iterator>
 #include <random>
 #include <ranges>
+#include <set>
 
 #include "core/io/files.h"
 #include "server/jobs/job_log.h"
@@ -21,6 +22,10 @@ namespace fs = std::filesystem;
 constexpr const char* kTasksFile = "tasks";
 // Holds Slurm's id.
 constexpr const char* kAcceptedFile = "accepted";
+
+// In polls: how long squeue may be behind sbatch, as where a site caches it, and how long to wait
+// when the user's limit on submitted jobs seems to be reached.
+constexpr int kLongWait = 6;
 
 }  // namespace
 
@@ -37,6 +42,7 @@ SlurmQueue::SlurmQueue(const DataFolder& folder, SlurmSettings settings,
     array.tasks.assign(std::istream_iterator<int64_t>(record), {});
     array.accepted = fs::exists(path / kAcceptedFile);
     array.needs_cancel = true;
+    array.submitted = std::chrono::steady_clock::now();
   }
 }
 
@@ -67,8 +73,10 @@ std::vector<SlurmQueue::Key> SlurmQueue::Add(
   array.job_id = job_id;
   array.tasks = tasks;
   array.to_submit = share;
-  if (refusals_.contains(job_id))
-    array.not_before = std::chrono::steady_clock::now() + settings_.poll;
+  if (const auto refused = refusals_.find(job_id); refused != refusals_.end()) {
+    array.not_before =
+        std::chrono::steady_clock::now() + settings_.poll * (refused->second > 0 ? 1 : kLongWait);
+  }
   held_ += array.held = std::ssize(tasks);
   has_news_ = true;
   changed_.notify_all();
@@ -196,6 +204,7 @@ void SlurmQueue::SubmitNew(const std::stop_token& stop) {
     const std::scoped_lock lock(mutex_);
     Array& array = arrays_.at(name);
     array.to_submit.reset();
+    array.submitted = std::chrono::steady_clock::now();
     array.accepted = refusal.empty();
     array.refusal = refusal;
   }
@@ -215,16 +224,28 @@ void SlurmQueue::Refresh(const std::stop_token& stop) {
   if (outage != std::exchange(outage_, outage) && !outage.empty() && !stop.stop_requested()) {
     spdlog::warn("cannot see Slurm's queue, and will go on asking: {}", outage);
   }
-  if (!outage.empty()) return;
+  if (outage.empty()) TakeListing(std::move(listed));
+}
+
+void SlurmQueue::TakeListing(std::map<std::string, slurm::Elements> listed) {
+  const auto surely_listed = std::chrono::steady_clock::now() - kLongWait * settings_.poll;
+  std::set<int64_t> refused_jobs;
+  std::set<int64_t> jobs_at_work;
   for (auto& [name, array] : arrays_) {
     if (array.to_submit) continue;
-    const bool first = !array.listing;
-    array.listing = std::move(listed[name]);
     // An sbatch that timed out may have worked. One that fails while squeue works has been refused.
-    array.accepted |= !array.listing->empty();
-    if (first && array.accepted) refusals_.erase(array.job_id);
-    if (first && !array.accepted && !array.refusal.empty()) ++refusals_[array.job_id];
+    array.accepted |= listed.contains(name);
+    if (array.accepted && array.held > 0) jobs_at_work.insert(array.job_id);
+    if (!array.listing) {
+      if (array.accepted && !listed.contains(name) && array.submitted > surely_listed) continue;
+      if (array.accepted) refusals_.erase(array.job_id);
+      if (!array.accepted && !array.refusal.empty()) refused_jobs.insert(array.job_id);
+    }
+    array.listing = std::move(listed[name]);
   }
+  // Slurm has taken tasks like these, so that refusal will pass.
+  for (const int64_t job : refused_jobs)
+    refusals_[job] = jobs_at_work.contains(job) ? 0 : refusals_[job] + 1;
 }
 
 void SlurmQueue::DeleteEnded() {

@@ -28,7 +28,7 @@ class SlurmQueue {
     bool missing = false;
     bool accepted = false;  // Whether sbatch is known to have taken its array.
     std::string refusal;    // What sbatch said instead.
-    int refusals = 0;       // Of its job's arrays, in a row.
+    int refusals = 0;       // In a row, while Slurm had no task of its job.
     std::string outage;     // Why the last squeue failed.
   };
 
@@ -60,6 +60,7 @@ class SlurmQueue {
     std::vector<int64_t> tasks;
     std::optional<Resources> to_submit;
     std::chrono::steady_clock::time_point not_before;
+    std::chrono::steady_clock::time_point submitted;
     bool accepted = false;
     std::string refusal;
     int64_t held = 0;
@@ -73,6 +74,7 @@ class SlurmQueue {
   void SubmitNew(const std::stop_token& stop);
   void CancelUnwanted(const std::stop_token& stop);
   void Refresh(const std::stop_token& stop);
+  void TakeListing(std::map<std::string, slurm::Elements> listed);  // Under the lock.
   void DeleteEnded();
   std::map<std::string, Array> Where(const std::function<bool(const Array&)>& wanted) const;
 

@@ -1,4 +1,4 @@
-"""A Slurm of one node on loopback, with its own key, ports and state. It needs no root."""
+"""A Slurm of one node on this machine, with its own key, ports and state. It needs no root."""
 
 import getpass
 import os
@@ -9,10 +9,12 @@ from pathlib import Path
 from harness import eventually
 
 MAX_ARRAY_SIZE = 4
+# The only one address that Slurm will listen on. Debian makes it a loopback address.
+ADDRESS = socket.gethostbyname(socket.gethostname())
 
 CONFIGURATION = """
 ClusterName=test
-SlurmctldHost={host}(127.0.0.1)
+SlurmctldHost={host}({address})
 SlurmctldPort={ports[0]}
 SlurmdPort={ports[1]}
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
@@ -34,7 +36,7 @@ PreemptType=preempt/partition_prio
 PreemptMode=CANCEL
 ReturnToService=2
 MaxArraySize={max_array_size}
-NodeName=node NodeHostname={host} NodeAddr=127.0.0.1 CPUs=2 RealMemory=8000
+NodeName=node NodeHostname={host} NodeAddr={address} CPUs=2 RealMemory=8000
 PartitionName=other Nodes=node Default=YES
 PartitionName=work Nodes=node
 PartitionName=urgent Nodes=node PriorityTier=2
@@ -44,7 +46,7 @@ PartitionName=urgent Nodes=node PriorityTier=2
 def free_ports():
     with socket.socket() as first, socket.socket() as second:
         for one in first, second:
-            one.bind(("127.0.0.1", 0))
+            one.bind((ADDRESS, 0))
         return first.getsockname()[1], second.getsockname()[1]
 
 
@@ -55,6 +57,7 @@ class Cluster:
         self.file.write_text(
             CONFIGURATION.format(
                 host=socket.gethostname().split(".")[0],
+                address=ADDRESS,
                 ports=free_ports(),
                 user=getpass.getuser(),
                 folder=folder,
@@ -63,6 +66,9 @@ class Cluster:
         )
         self.environment = {**os.environ, "SLURM_CONF": str(self.file)}
         self.daemons = {}
+        # Newer versions use control groups unless they are told not to, and older ones cannot be told.
+        if self.run("slurmd", "-V").split()[-1] >= "24.05":
+            (self.folder / "cgroup.conf").write_text("CgroupPlugin=disabled\n")
 
     def __enter__(self):
         for name in "state", "spool":
