@@ -64,5 +64,14 @@ TEST_F(StoredDataTest, Version2OpensWhole) {
   EXPECT_EQ(Json({"train", "moved", "--dataset", "maps", "--recipe", "spectrum"})["version"], 3);
 }
 
+TEST_F(StoredDataTest, Version3OpensWhole) {
+  setenv("PATH", "/nowhere", /*replace=*/1);  // Keeps the server from this machine's Slurm.
+  Serve("stored-v3");
+  EXPECT_EQ(Json({"job", "show", "1"})["executor"], "local");
+  EXPECT_EQ(Json({"job", "show", "2"})["executor"], "slurm");
+  // Its task ended under Slurm while that release's server was stopped.
+  EXPECT_EQ(Json({"job", "watch", "2"})["tau"], Json({"dataset", "show", "here"})["tau"]);
+}
+
 }  // namespace
 }  // namespace ksztau
