@@ -101,8 +101,7 @@ void AddOptions(CLI::App& app, Options& options) {
 std::string TextOf(const fs::path& file, const std::string& key, const toml::node& node) {
   Require(node.is_string() || node.is_number(), "{}: {} must be text or a number", file.string(),
           key);
-  const std::string text =
-      node.is_string() ? node.value_or("") : fmt::to_string(node.value_or(0.0));
+  std::string text = node.is_string() ? node.value_or("") : fmt::to_string(node.value_or(0.0));
   if (key != "data" && key != "certificate" && key != "key" && key != "slurm.worker") return text;
   Require(!text.empty() && !text.starts_with('~'), "{}: write out the path of {}", file.string(),
           key);

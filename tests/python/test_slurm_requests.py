@@ -1,4 +1,4 @@
-"""What the server asks of Slurm, and makes of its answers. Scripts stand in for Slurm's programs."""
+"""What the server asks of Slurm, and makes of its answers. Scripts stand in for Slurm."""
 
 import json
 import os

@@ -66,7 +66,7 @@ class Cluster:
         )
         self.environment = {**os.environ, "SLURM_CONF": str(self.file)}
         self.daemons = {}
-        # Newer versions use control groups unless they are told not to, and older ones cannot be told.
+        # Newer versions use control groups unless told not to. Older ones lack the setting.
         if self.run("slurmd", "-V").split()[-1] >= "24.05":
             (self.folder / "cgroup.conf").write_text("CgroupPlugin=disabled\n")
 
