@@ -112,3 +112,9 @@ def test_a_client_follows_a_restart_to_another_port(tmp_path):
             job.wait()
         server.start()
         assert job.wait().count == 1
+
+
+@pytest.mark.parametrize("wrong", [{"count": "9"}, {"seed": -1}, {"priority": 1.5}, {"b0": "x"}])
+def test_a_wrong_type_names_its_argument(client, wrong):
+    with pytest.raises(ksztau.InvalidInput, match=f"^{next(iter(wrong))} has a wrong type"):
+        client.simulate("never", **wrong)

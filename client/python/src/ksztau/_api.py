@@ -27,12 +27,26 @@ def message_class(name: str) -> Any:
     return message_factory.GetMessageClass(_POOL.FindMessageTypeByName(f"ksztau.v1.{name}"))
 
 
+def _culprit(kind: Any, fields: dict[str, Any], path: tuple[str, ...] = ()) -> str:
+    """The innermost of these fields, found under `path`, that is refused even alone."""
+    for key, value in fields.items():
+        alone = {key: value}
+        for outer in reversed(path):
+            alone = {outer: alone}
+        try:
+            kind(**alone)
+        except (TypeError, ValueError):
+            return _culprit(kind, value, (*path, key)) if isinstance(value, dict) else key
+    return path[-1] if path else "an argument"
+
+
 def message(type_name: str, /, **fields: Any) -> Message:
     """Fields that are None stay unset."""
     try:
         return message_class(type_name)(**fields)
     except (TypeError, ValueError) as error:
-        raise InvalidInput(f"an argument has a wrong type or value: {error}") from None
+        name = _culprit(message_class(type_name), fields)
+        raise InvalidInput(f"{name} has a wrong type or value: {error}") from None
 
 
 def short_name(value: Any) -> str:
