@@ -88,6 +88,12 @@ configure_once() {
   printf '%s' "$*" >"$folder/.configured"
 }
 
+# Flags that another active environment exports would mix its libraries in.
+forget_other_toolchains() {
+  unset CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CMAKE_PREFIX_PATH LD_LIBRARY_PATH
+  unset CUDACXX CUDA_HOME CUDA_PATH NVCC_PREPEND_FLAGS
+}
+
 # Configures folder $1 in the build environment, with any further arguments for CMake.
 configure() {
   if [[ $ksztau_cuda == 1 ]]; then
@@ -99,9 +105,7 @@ configure() {
   export CCACHE_DIR=$ksztau_cache/ccache CCACHE_BASEDIR=$ksztau_root
   export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
   (
-    # Flags that another active environment exports would mix its libraries in.
-    unset CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CMAKE_PREFIX_PATH LD_LIBRARY_PATH
-    unset CUDACXX CUDA_HOME CUDA_PATH NVCC_PREPEND_FLAGS
+    forget_other_toolchains
     configure_once "$@" -S "$ksztau_root" -G Ninja -Wno-author \
       -DCMAKE_PREFIX_PATH="$environment" \
       -DCMAKE_C_COMPILER=x86_64-conda-linux-gnu-gcc \

@@ -17,7 +17,9 @@ for program in ksztau ksztau-server ksztau-worker; do
 done
 grep -F "ExecStart=\"$prefix/bin/ksztau-server\"" "$prefix/share/systemd/user/ksztau.service"
 
-CC=x86_64-conda-linux-gnu-gcc CXX=x86_64-conda-linux-gnu-g++ cmake -S "$ksztau_root/tests/deploy/consumer" \
+export CC=x86_64-conda-linux-gnu-gcc {CXX,CUDAHOSTCXX}=x86_64-conda-linux-gnu-g++
+forget_other_toolchains
+cmake -S "$ksztau_root/tests/deploy/consumer" \
   -B "$work/consumer" -G Ninja -Wno-author -DCMAKE_PREFIX_PATH="$prefix;$environment" >/dev/null
 ninja -C "$work/consumer"
 "$work/consumer/consumer" "$ksztau_root/tests/data/stored-v1/models/2/model.safetensors" |
