@@ -28,6 +28,13 @@ void RequireEnoughBoxes(int64_t boxes, const Recipe& recipe) {
           boxes, training, validation, kMinTrainingBoxes, kMinValidationBoxes);
 }
 
+void RequireTauVaries(double spread) {
+  // Below this, τ differs between maps only by sample variance.
+  constexpr double kLeast = 1e-5;
+  Require(spread >= kLeast,
+          "τ is the same in every map, so there is nothing to learn; simulate a range of zbar");
+}
+
 Split SplitByBox(const MapSet& maps, const Recipe& recipe, uint64_t seed) {
   std::map<uint64_t, int64_t> box_number;
   for (int64_t i = 0; i < maps.size(); ++i) {

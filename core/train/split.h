@@ -18,6 +18,9 @@ struct Split {
 // Throws InvalidInput if there are too few boxes to train and to fit an error bar.
 void RequireEnoughBoxes(int64_t boxes, const Recipe& recipe);
 
+// Throws InvalidInput if the spread of τ, or any upper bound on it, leaves nothing to learn.
+void RequireTauVaries(double spread);
+
 Split SplitByBox(const MapSet& maps, const Recipe& recipe, uint64_t seed);
 
 }  // namespace ksztau

@@ -22,8 +22,6 @@ namespace {
 // maps' own outliers.
 constexpr double kMinSummaryLimit = 6;
 constexpr double kSummaryLimitMargin = 1.25;
-// Below this, τ differs between maps only by sample variance.
-constexpr double kMinTauStd = 1e-5;
 constexpr size_t kMapsToComparePrecisions = 32;
 
 Network NewNetwork(const Recipe& recipe, int side, const TrainingSpec& spec, const Device& device) {
@@ -60,8 +58,7 @@ class Run {
         training_(maps, split_.training, *network_, cache_.get()),
         validation_(maps, split_.validation, *network_, cache_.get()) {
     Describe(spec);
-    Require(card_.tau_std >= kMinTauStd,
-            "τ is the same in every map, so there is nothing to learn; simulate a range of zbar");
+    RequireTauVaries(card_.tau_std);
     if (recipe_.input == "standardised") network_->SetMapScale(training_.PixelStdMicrokelvin());
   }
 

@@ -18,6 +18,7 @@ void Complete(v1::TrainSpec& spec, Store& store) {
   RequireEnoughBoxes(
       dataset.has_imported() ? dataset.imported_boxes() : ToCore(dataset.simulation()).Boxes(),
       recipe);
+  RequireTauVaries(dataset.tau().high() - dataset.tau().low());
   Require(recipe.pretrained || !spec.has_weights(), "weights are given, but pretrained is false");
   Require(spec.weights().source().size() <= kMaxSourceBytes, "the weights' source is too long");
   if (recipe.pretrained && !spec.has_weights()) spec.mutable_weights()->set_source(kDefaultWeights);

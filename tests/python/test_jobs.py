@@ -118,3 +118,11 @@ def test_a_client_follows_a_restart_to_another_port(tmp_path):
 def test_a_wrong_type_names_its_argument(client, wrong):
     with pytest.raises(ksztau.InvalidInput, match=f"^{next(iter(wrong))} has a wrong type"):
         client.simulate("never", **wrong)
+
+
+def test_maps_of_one_tau_are_refused_before_any_job(client):
+    maps = np.random.default_rng(1).standard_normal((60, 32, 32))
+    client.import_dataset("one-tau", maps, np.full(60, 0.05), units="uK", field_deg=10)
+    with pytest.raises(ksztau.InvalidInput, match="nothing to learn"):
+        client.train("never", "one-tau")
+    client.delete_dataset("one-tau")
