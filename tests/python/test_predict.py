@@ -1,4 +1,5 @@
 import multiprocessing
+import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -87,8 +88,15 @@ def test_a_bad_map_raises_its_cause(client, maps, sky):
             client.predict(given, **options)
     with pytest.raises(ksztau.NotFound, match="no model"):
         client.predict(one, model="absent", **sky)
-    with pytest.raises(ksztau.DeadlineExceeded):
-        client.predict(one, timeout=0, **sky)
+
+
+def test_a_server_that_does_not_answer_passes_the_deadline(server, maps, sky):
+    server.process.send_signal(signal.SIGSTOP)
+    try:
+        with pytest.raises(ksztau.DeadlineExceeded):
+            server.client.predict(maps.ksz_maps[0], timeout=0.2, **sky)
+    finally:
+        server.process.send_signal(signal.SIGCONT)
 
 
 def test_a_map_unlike_the_models_gets_no_tau_unless_forced(client, maps, sky):
