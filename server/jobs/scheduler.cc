@@ -34,8 +34,8 @@ v1::Estimate EstimateOf(const JobKind& kind, const Plan& plan, const JobContext&
 
 }  // namespace
 
-Scheduler::Scheduler(JobContext context, SlurmSettings slurm)
-    : context_(std::move(context)), local_(context_), slurm_(context_, std::move(slurm)) {
+Scheduler::Scheduler(const JobContext& context, SlurmSettings slurm)
+    : local_(context), slurm_(context, std::move(slurm)) {
   for (const v1::Job& job : context_.store->UnfinishedJobs())
     Activate(job, "after a restart, queued");
   slurm_.Open();

@@ -17,7 +17,7 @@ namespace ksztau::server {
 // with the jobs that an earlier server left unfinished. Thread-safe.
 class Scheduler {
  public:
-  explicit Scheduler(JobContext context, SlurmSettings slurm = {});
+  explicit Scheduler(const JobContext& context, SlurmSettings slurm = {});
   Scheduler(const Scheduler&) = delete;
   Scheduler& operator=(const Scheduler&) = delete;
   ~Scheduler();
@@ -49,8 +49,8 @@ class Scheduler {
   void Run(const std::stop_token& stop);
   void Step();
 
-  JobContext context_;
   LocalExecutor local_;
+  const JobContext& context_ = local_.context();
   SlurmExecutor slurm_;
   std::mutex mutex_;
   std::condition_variable_any changed_;

@@ -72,12 +72,13 @@ std::vector<SlurmQueue::Key> SlurmQueue::Add(
   Array& array = arrays_[name];
   array.job_id = job_id;
   array.tasks = tasks;
-  array.to_submit = share;
+  array.share = share;
+  array.to_submit = true;
   if (const auto refused = refusals_.find(job_id); refused != refusals_.end()) {
     array.not_before =
         std::chrono::steady_clock::now() + settings_.poll * (refused->second > 0 ? 1 : kLongWait);
   }
-  held_ += array.held = std::ssize(tasks);
+  array.held = std::ssize(tasks);
   has_news_ = true;
   changed_.notify_all();
   return keys;
@@ -94,7 +95,6 @@ std::map<int64_t, SlurmQueue::Key> SlurmQueue::Adopt(int64_t job_id) {
       const Key key{.array = name, .index = index};
       if (fs::exists(FolderOf(key).Assignment()) && keys.emplace(array.tasks[index], key).second) {
         ++array.held;
-        ++held_;
       }
     }
   }
@@ -109,7 +109,6 @@ void SlurmQueue::Release(const Key& key, bool will_end) {
   fs::remove(FolderOf(key).Assignment(), deleted_with_the_array);
   Array& array = arrays_.find(key.array)->second;
   array.needs_cancel |= !will_end;
-  --held_;
   if (--array.held > 0) return;
   has_news_ = true;
   changed_.notify_all();
@@ -136,7 +135,9 @@ SlurmQueue::Sighting SlurmQueue::Look(const Key& key) const {
 
 int64_t SlurmQueue::held() const {
   const std::scoped_lock lock(mutex_);
-  return held_;
+  int64_t held = 0;
+  for (const Array& array : arrays_ | std::views::values) held += array.held;
+  return held;
 }
 
 bool SlurmQueue::IsCancelling(int64_t job_id) const {
@@ -184,14 +185,15 @@ void SlurmQueue::CancelUnwanted(const std::stop_token& stop) {
 
 void SlurmQueue::SubmitNew(const std::stop_token& stop) {
   const auto now = std::chrono::steady_clock::now();
-  for (const auto& [name, due] :
-       Where([&](const Array& array) { return array.not_before <= now; })) {
-    if (!due.to_submit || due.held == 0) continue;
+  const auto is_due = [&](const Array& array) {
+    return array.to_submit && array.held > 0 && array.not_before <= now;
+  };
+  for (const auto& [name, due] : Where(is_due)) {
     const fs::path path = folder_->SlurmArrays() / name;
     std::string id;
     std::string refusal;
     try {
-      id = slurm::Submit(path, due.tasks.size(), *due.to_submit, settings_, stop);
+      id = slurm::Submit(path, due.tasks.size(), due.share, settings_, stop);
     } catch (const std::runtime_error& error) {
       refusal = error.what();
     }
@@ -203,7 +205,7 @@ void SlurmQueue::SubmitNew(const std::stop_token& stop) {
     if (refusal.empty()) std::ofstream(path / kAcceptedFile) << id << '\n';
     const std::scoped_lock lock(mutex_);
     Array& array = arrays_.at(name);
-    array.to_submit.reset();
+    array.to_submit = false;
     array.submitted = std::chrono::steady_clock::now();
     array.accepted = refusal.empty();
     array.refusal = refusal;
@@ -212,7 +214,10 @@ void SlurmQueue::SubmitNew(const std::stop_token& stop) {
 
 void SlurmQueue::Refresh(const std::stop_token& stop) {
   // Only this thread submits, so no array joins these while squeue runs.
-  if (Where([](const Array& array) { return !array.to_submit; }).empty()) return;
+  if (const std::scoped_lock lock(mutex_);
+      std::ranges::all_of(arrays_ | std::views::values, &Array::to_submit)) {
+    return;
+  }
   std::map<std::string, slurm::Elements> listed;
   std::string outage;
   try {

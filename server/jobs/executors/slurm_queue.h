@@ -58,7 +58,8 @@ class SlurmQueue {
   struct Array {
     int64_t job_id = 0;
     std::vector<int64_t> tasks;
-    std::optional<Resources> to_submit;
+    Resources share;
+    bool to_submit = false;
     std::chrono::steady_clock::time_point not_before;
     std::chrono::steady_clock::time_point submitted;
     bool accepted = false;
@@ -86,7 +87,6 @@ class SlurmQueue {
   std::condition_variable_any changed_;
   std::map<std::string, Array> arrays_;
   std::map<int64_t, int> refusals_;  // By job.
-  int64_t held_ = 0;
   std::string outage_;
   bool has_news_ = false;
   bool closed_ = false;
