@@ -36,6 +36,7 @@ add_executable(ksztau
   cli/main.cc
   cli/map_arguments.cc
   cli/model_commands.cc
+  cli/observe_command.cc
   cli/predict_command.cc
   cli/progress_bar.cc
   cli/results.cc

@@ -44,6 +44,7 @@ add_library(ksztau_core STATIC
   sim/simulator.cc
   sim/spec.cc
   sim/tensor/layout.cc
+  sky/experiment.cc
   train/cache_plan.cc
   train/curve.cc
   train/footprint.cc
@@ -98,18 +99,25 @@ add_library(ksztau_learning STATIC
   nn/swin.cc
   nn/window_attention.cc
   sky/band_powers.cc
+  sky/cosine.cc
+  sky/map_filter.cc
   sky/summaries.cc
+  sky/telescope.cc
   train/adam.cc
+  train/calibration.cc
   train/checkpoint.cc
   train/evaluation.cc
   train/examples.cc
   train/fit.cc
   train/head_laplace.cc
+  train/leaks.cc
   train/model.cc
   train/network.cc
   train/online.cc
   train/token_cache.cc
-  train/trainer.cc)
+  train/trainer.cc
+  train/trust.cc
+  train/width.cc)
 target_link_libraries(ksztau_learning PUBLIC ksztau_core
   PRIVATE ksztau_nn_kernels torch nlohmann_json::nlohmann_json)
 # Its users see the kernels' headers, whose hints need no OpenMP library.

@@ -32,6 +32,8 @@ std::string Title(const v1::JobSpec& spec) {
   switch (spec.kind_case()) {
     case v1::JobSpec::kSimulate:
       return "simulate " + spec.simulate().name();
+    case v1::JobSpec::kObserve:
+      return "observe " + spec.observe().name();
     case v1::JobSpec::kTrain:
       return "train " + spec.train().name();
     case v1::JobSpec::kSweep:
@@ -50,6 +52,36 @@ std::string Title(const v1::JobSpec& spec) {
 
 v1::Geometry GeometryOf(const v1::Dataset& dataset) {
   return dataset.has_imported() ? dataset.imported().geometry() : dataset.simulation().geometry();
+}
+
+bool Leaks(const v1::Model& model) {
+  return model.geometry() == v1::GEOMETRY_PAPER || model.leak_tests().leaks();
+}
+
+std::string Assumptions(const v1::Model& model) {
+  const v1::Prior& prior = model.prior();
+  const auto span = [](const v1::Range& range) {
+    return fmt::format("{:g} to {:g}", range.low(), range.high());
+  };
+  std::string text = "σ assumes maps like its imported ones";
+  if (prior.has_b0()) {
+    text = fmt::format("σ assumes zreion with b₀ = {:.3f}, z̄ {}, α {} and k₀ {}", prior.b0(),
+                       span(prior.zbar()), span(prior.alpha()), span(prior.k0()));
+    const v1::Cosmology& cosmology = prior.cosmology();
+    text += prior.has_cosmology()
+                ? fmt::format("; Ωm = {:.3f}, Ωb = {:.4f}, h = {:.3f} and σ8 = {:.3f}",
+                              cosmology.omega_m(), cosmology.omega_b(), cosmology.h(),
+                              cosmology.sigma8())
+                : "; its dataset's cosmology";
+    if (prior.has_redshift()) text += "; a light cone from z = " + span(prior.redshift());
+  }
+  if (prior.has_experiment()) {
+    text += fmt::format("; the Gaussian sky and noise of the experiment {}", prior.experiment());
+  } else if (prior.has_b0()) {
+    text += "; no primary CMB, beam, noise or foregrounds";
+  }
+  return text + fmt::format("; and τ from {:.4f} to {:.4f} ({}).", prior.tau().low(),
+                            prior.tau().high(), model.tau_convention());
 }
 
 v1::Range MakeRange(double low, double high) {

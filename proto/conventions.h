@@ -23,6 +23,12 @@ std::string Title(const v1::JobSpec& spec);
 
 v1::Geometry GeometryOf(const v1::Dataset& dataset);
 
+// Whether it learnt from maps whose pixels' positions tell τ.
+bool Leaks(const v1::Model& model);
+
+// What its σ is conditional on, as a sentence.
+std::string Assumptions(const v1::Model& model);
+
 v1::Range MakeRange(double low, double high);
 
 // Whether two fields of view are the same as far as people write them: 16.3° stands for 16.286°.

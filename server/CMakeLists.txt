@@ -31,6 +31,7 @@ add_library(ksztau_server STATIC
   jobs/kinds.cc
   jobs/learning.cc
   jobs/machine.cc
+  jobs/observe_kind.cc
   jobs/scheduler.cc
   jobs/simulate_kind.cc
   jobs/sweep_kind.cc

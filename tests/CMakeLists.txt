@@ -53,7 +53,9 @@ ksztau_test(learning_test CORES 2
     core/reference_test.cc
     core/sky/band_powers_test.cc
     core/sky/summaries_test.cc
+    core/sky/telescope_test.cc
     core/train/trainer_test.cc
+    core/train/trust_test.cc
   LIBRARIES ksztau_learning torch
   PRECOMPILE <torch/nn.h>)
 

@@ -61,9 +61,11 @@ void Download(Server& server, const v1::Dataset& dataset, v1::ReadDatasetRequest
 void Export(Invocation& invocation, const Options& options) {
   const v1::Dataset dataset = Get(invocation, options.name);
   try {
-    WriteWhole(options.file, options.overwrite, dataset.bytes(), [&](const std::string& partial) {
-      Download(invocation.server(), dataset, options.read, partial);
-    });
+    const int64_t pixel_bytes = dataset.count() * dataset.side() * dataset.side() * 4;
+    WriteWhole(options.file, options.overwrite, std::max(dataset.bytes(), pixel_bytes),
+               [&](const std::string& partial) {
+                 Download(invocation.server(), dataset, options.read, partial);
+               });
   } catch (const HighFive::Exception&) {
     throw Error(ExitCode::kFailed,
                 fmt::format("cannot write {}; the disk or your quota may be full", options.file));

@@ -29,6 +29,7 @@ class Invocation {
 
 // Each adds commands that refer to `invocation`.
 void AddSimulateCommand(CLI::App& app, Invocation& invocation);
+void AddObserveCommand(CLI::App& app, Invocation& invocation);
 void AddTrainCommand(CLI::App& app, Invocation& invocation);
 void AddSweepCommand(CLI::App& app, Invocation& invocation);
 void AddEvaluateCommand(CLI::App& app, Invocation& invocation);

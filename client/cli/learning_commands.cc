@@ -13,6 +13,9 @@ void AddTrainingOptions(CLI::App* command, v1::TrainSpec* spec) {
   AddOption(command, "--dataset", "NAME", "The maps to learn from", [=](Text text) {
     spec->set_dataset(text);
   })->required();
+  AddOption(command, "--calibration", "NAME",
+            "Further maps to fit the error bar on; by default the validation maps",
+            [=](Text text) { spec->set_calibration(text); });
   AddOption(command, "--recipe", "NAME",
             "hybrid (the default): a small Swin transformer with summaries. spectrum: band powers "
             "alone. paper-posthoc and paper-online: the paper's pretrained Swin-T.",

@@ -25,6 +25,7 @@ void Run(int argc, char** argv) {
   app.require_subcommand(1)->fallthrough();
   Invocation invocation(app);
   AddSimulateCommand(app, invocation);
+  AddObserveCommand(app, invocation);
   AddTrainCommand(app, invocation);
   AddSweepCommand(app, invocation);
   AddEvaluateCommand(app, invocation);

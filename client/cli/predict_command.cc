@@ -64,6 +64,8 @@ Json ToJson(const v1::Model& model, const std::vector<Result>& results) {
           {"prior", client::ToJson(model.prior())},
           {"geometry", client::ToJson(model)["geometry"]},
           {"tau_convention", model.tau_convention()},
+          {"assumptions", Assumptions(model)},
+          {"model_leaks", Leaks(model)},
           {"predictions", std::move(predictions)}};
 }
 
@@ -87,10 +89,8 @@ void PrintForPeople(const v1::Model& model, const std::vector<Result>& results) 
     }
   }
   PrintTable(rows);
-  fmt::println("Model {}. σ assumes {} with τ from {:.4f} to {:.4f} ({}).", PinnedName(model),
-               model.prior().has_b0() ? "noiseless zreion maps" : "maps like its imported ones,",
-               model.prior().tau().low(), model.prior().tau().high(), model.tau_convention());
-  WarnIfLeaking(model.geometry());
+  fmt::println("Model {}. {}", PinnedName(model), Assumptions(model));
+  WarnIfLeaking(Leaks(model));
 }
 
 void Predict(Invocation& invocation, const Options& options) {

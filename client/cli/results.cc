@@ -19,6 +19,13 @@ std::string WithError(double value, double error, int digits, const char* unit =
   return Fixed(true, value, digits) + (error > 0 ? " ± " + Fixed(true, error, digits) : "") + unit;
 }
 
+void PrintLeakTests(const char* subject, const v1::LeakTests& tests) {
+  if (!tests.leaks()) return;
+  fmt::println(
+      "{} leak τ through position: R² is {:.2f} in the grid test, and {:.2f} in the ring test.",
+      subject, tests.grid_r2(), tests.ring_r2());
+}
+
 void PrintSweep(const v1::Sweep& sweep) {
   const bool online = sweep.trials(0).has_log_evidence();
   std::vector<Row> rows = {{"trial", "state", "epochs", "best", "validation loss"}};
@@ -78,7 +85,8 @@ void PrintEvaluation(const v1::Evaluation& found) {
   PrintByTau(found);
   if (found.has_job_id())
     fmt::println("For each map's τ and σ: ksztau job predictions {}", found.job_id());
-  WarnIfLeaking(found.model_geometry());
+  PrintLeakTests("These maps", found.leak_tests());
+  WarnIfLeaking(found.model_leaks() || found.model_geometry() == v1::GEOMETRY_PAPER);
   if (found.model_geometry() != found.dataset_geometry() &&
       found.model_geometry() != v1::GEOMETRY_UNSPECIFIED &&
       found.dataset_geometry() != v1::GEOMETRY_UNSPECIFIED) {
@@ -99,13 +107,20 @@ void PrintDataset(const v1::Dataset& dataset) {
       dataset.count(), dataset.count() == 1 ? "" : "s", dataset.side(), dataset.field_deg(),
       dataset.tau().low(), dataset.tau().high(),
       dataset.has_imported() ? "imported" : fmt::format("seed {}", dataset.simulation().seed()));
+  if (!dataset.has_observation()) return;
+  const v1::ObserveSpec& spec = dataset.observation();
+  fmt::println("They are those of {}, seen through a beam of {:g}′ with {} and the noise seed {}.",
+               spec.dataset(), spec.beam_arcmin(),
+               spec.experiment().empty() ? "your table" : "the preset " + spec.experiment(),
+               spec.seed());
 }
 
 void PrintModel(const v1::Model& model) {
   fmt::println("Model {}: {} trained on {} maps, RMSE {:.5f} on {} validation maps",
                PinnedName(model), model.training().recipe(), model.training_maps(),
                model.validation_rmse(), model.validation_maps());
-  WarnIfLeaking(model.geometry());
+  PrintLeakTests("Its maps", model.leak_tests());
+  WarnIfLeaking(Leaks(model));
 }
 
 void PrintResult(const v1::JobResult& result) {
@@ -131,11 +146,10 @@ void PrintCurve(const google::protobuf::RepeatedPtrField<v1::Epoch>& curve) {
   PrintTable(rows);
 }
 
-void WarnIfLeaking(v1::Geometry training_geometry) {
-  if (training_geometry != v1::GEOMETRY_PAPER) return;
+void WarnIfLeaking(bool model_leaks) {
+  if (!model_leaks) return;
   fmt::println(
-      "The model learnt from the paper geometry, which leaks τ: its errors are too small for a "
-      "real sky.");
+      "The model learnt from a geometry that leaks τ: its errors are too small for a real sky.");
 }
 
 }  // namespace ksztau::client

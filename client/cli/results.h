@@ -12,6 +12,6 @@ void PrintModel(const v1::Model& model);
 
 void PrintCurve(const google::protobuf::RepeatedPtrField<v1::Epoch>& curve);
 
-void WarnIfLeaking(v1::Geometry training_geometry);
+void WarnIfLeaking(bool model_leaks);
 
 }  // namespace ksztau::client

@@ -29,6 +29,14 @@ KSZTAU_HOST_DEVICE Bits128 Philox(Bits128 counter, uint64_t key) {
 }
 
 // The last word of the counter, which keeps the uses of one seed independent of each other.
-enum class RandomStream : uint8_t { kModes, kHypercube, kSplit, kBatches, kTrials };
+enum class RandomStream : uint8_t {
+  kModes,
+  kHypercube,
+  kSplit,
+  kBatches,
+  kTrials,
+  kNoise,
+  kAmplitudes
+};
 
 }  // namespace ksztau

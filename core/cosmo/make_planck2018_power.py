@@ -7,8 +7,8 @@ OMEGA_M = 0.315823
 OMEGA_B = 0.049387
 
 
-def main() -> None:
-    params = camb.set_params(
+def planck2018() -> camb.CAMBparams:
+    return camb.set_params(
         H0=100 * H,
         ombh2=OMEGA_B * H**2,
         omch2=(OMEGA_M - OMEGA_B) * H**2,
@@ -18,6 +18,10 @@ def main() -> None:
         TCMB=2.7255,
         ns=0.96605,
     )
+
+
+def main() -> None:
+    params = planck2018()
     params.set_matter_power(redshifts=[0.0], kmax=100.0, k_per_logint=40)
     results = camb.get_results(params)
     wavenumbers, _, power = results.get_matter_power_spectrum(minkh=1e-4, maxkh=1e2, npoints=481)

@@ -78,11 +78,24 @@ int64_t ShardWriter::BytesPerMap(int side) {
   return 4 * (int64_t{side} * side + 2 * kHistorySamples) + 64;
 }
 
-std::vector<std::span<const float>> MapSet::Pixels(std::span<const int64_t> indices) const {
-  std::vector<std::span<const float>> pixels;
-  pixels.reserve(indices.size());
-  for (const int64_t index : indices) pixels.push_back(maps_[index].ksz);
-  return pixels;
+std::vector<uint64_t> MapSet::Boxes(std::span<const int64_t> indices) const {
+  std::vector<uint64_t> boxes;
+  boxes.reserve(indices.size());
+  for (const int64_t index : indices) boxes.push_back(maps_[index].spec.seed);
+  return boxes;
+}
+
+MapBatch MapSet::Pixels(std::span<const int64_t> indices, uint32_t draw) const {
+  MapBatch batch;
+  for (const int64_t index : indices) {
+    if (observer_) {
+      batch.emplace_back(*batch.observed.emplace_back(
+          std::make_shared<const std::vector<float>>(observer_(maps_[index], index, draw))));
+    } else {
+      batch.push_back(maps_[index].ksz);
+    }
+  }
+  return batch;
 }
 
 Maker MapSet::maker() const {
@@ -92,7 +105,8 @@ Maker MapSet::maker() const {
   return maker;
 }
 
-MapSet::MapSet(std::span<const std::filesystem::path> shards) {
+MapSet::MapSet(std::span<const std::filesystem::path> shards, Observer observer)
+    : observer_(std::move(observer)) {
   for (const std::filesystem::path& path : shards) {
     const SafetensorsFile& file = files_.emplace_back(path, kShardFormat);
     const int64_t count = file.Array("ksz").shape.at(0);

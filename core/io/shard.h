@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -13,7 +15,7 @@ namespace ksztau {
 // One map of a shard. The spans point into the shard's file. An imported map has only its pixels,
 // seed and τ.
 struct StoredMap {
-  std::span<const float> ksz;  // ΔT/T, row by row.
+  std::span<const float> ksz;  // ΔT/T, row by row, before any telescope.
   MapSpec spec;
   double tau = 0;
   double density_std = 0;
@@ -50,11 +52,20 @@ class ShardWriter {
   std::vector<float> by_mass_;
 };
 
+// Some maps' pixels, as ΔT/T. They last as long as this and their MapSet.
+struct MapBatch : std::vector<std::span<const float>> {
+  std::vector<std::shared_ptr<const std::vector<float>>> observed;
+};
+
 // The maps of a dataset's shards, in order. Pixels are read from disk when they are used, so a
 // dataset may be larger than memory. Thread-safe.
 class MapSet {
  public:
-  explicit MapSet(std::span<const std::filesystem::path> shards);
+  // From a stored map to the one that a telescope would give.
+  using Observer =
+      std::function<std::vector<float>(const StoredMap&, int64_t index, uint32_t draw)>;
+
+  explicit MapSet(std::span<const std::filesystem::path> shards, Observer observer = nullptr);
 
   int side() const { return side_; }
   int64_t size() const { return std::ssize(maps_); }
@@ -62,10 +73,13 @@ class MapSet {
   std::span<const double> history_redshifts() const { return history_redshifts_; }
   Maker maker() const;
   const StoredMap& operator[](int64_t index) const { return maps_[index]; }
-  std::vector<std::span<const float>> Pixels(std::span<const int64_t> indices) const;
+  std::vector<uint64_t> Boxes(std::span<const int64_t> indices) const;
+  // Draw 0 is the dataset itself. With an observer, each other draw has other noise.
+  MapBatch Pixels(std::span<const int64_t> indices, uint32_t draw = 0) const;
 
  private:
   int side_ = 0;
+  Observer observer_;
   std::vector<SafetensorsFile> files_;
   std::span<const double> history_redshifts_;
   std::vector<StoredMap> maps_;

@@ -11,27 +11,21 @@ namespace {
 
 using std::numbers::pi;
 
-// Radii count half waves across the map, so the pixels' Nyquist frequency is at `side`.
 constexpr double kFirstEdgeRadius = 3;
 constexpr int64_t kMinModesPerBand = 6;
 constexpr double kMinWaveletRadius = 4;
 // Keeps the logarithms and ratios of a blank map finite.
 constexpr double kTiny = 1e-20;
 
-at::Tensor ModeRadii(int64_t side) {
-  const at::Tensor index = at::arange(side, at::kDouble);
-  return at::hypot(index.unsqueeze(0), index.unsqueeze(1));
-}
-
 // Upper edges up to the Nyquist frequency, evenly spaced in log radius. A band with too few modes
 // joins the next.
-std::vector<double> BandEdges(const at::Tensor& radii, int bands) {
+std::vector<double> BandEdges(const at::Tensor& radii, int bands, double min_radius) {
   const auto side = static_cast<double>(radii.size(0));
+  const double first = std::max(kFirstEdgeRadius, min_radius);
   std::vector<double> edges;
-  int64_t taken = 1;  // The mean belongs to no band.
+  auto taken = (radii <= min_radius).sum().item<int64_t>();
   for (int band = 1; band <= bands; ++band) {
-    const double edge =
-        side * std::pow(kFirstEdgeRadius / side, 1 - static_cast<double>(band) / bands);
+    const double edge = side * std::pow(first / side, 1 - static_cast<double>(band) / bands);
     const auto within = (radii <= edge).sum().item<int64_t>();
     if (within - taken < kMinModesPerBand) continue;
     edges.push_back(edge);
@@ -42,25 +36,21 @@ std::vector<double> BandEdges(const at::Tensor& radii, int bands) {
 
 }  // namespace
 
-Summaries::Summaries(int64_t side, int bands, int octaves) {
+Summaries::Summaries(int64_t side, int bands, int octaves, double min_radius)
+    : transform_(register_module("transform", std::make_shared<CosineTransform>(side))) {
   const auto length = static_cast<double>(side);
-  const at::Tensor index = at::arange(side, at::kDouble);
-  cosines_ = at::cos(at::outer(index, index + 0.5) * (pi / length)) * std::sqrt(2 / length);
-  cosines_[0].div_(std::numbers::sqrt2);
-  cosines_ = RegisterDerived(*this, "cosines", cosines_.to(at::kFloat));
-
   const at::Tensor radii = ModeRadii(side);
-  const std::vector<double> edges = BandEdges(radii, bands);
-  // One more band collects the mean and the corners, and is dropped.
-  band_of_mode_ = at::bucketize(radii.flatten(), at::tensor(edges, at::kDouble));
-  band_of_mode_[0] = std::ssize(edges);
+  const std::vector<double> edges = BandEdges(radii, bands, min_radius);
+  // One more band collects the lowest modes and the corners, and is dropped.
+  band_of_mode_ = at::bucketize(radii.flatten(), at::tensor(edges, at::kDouble))
+                      .masked_fill_(radii.flatten() <= min_radius, std::ssize(edges));
   RegisterDerived(*this, "band_of_mode", band_of_mode_);
   modes_per_band_ = RegisterDerived(*this, "modes_per_band",
                                     at::bincount(band_of_mode_).slice(0, 0, std::ssize(edges)));
 
   for (int octave = 1; octave <= octaves; ++octave) {
     const double peak = std::ldexp(length, -octave);
-    if (peak < kMinWaveletRadius) break;
+    if (peak < std::max(kMinWaveletRadius, min_radius / std::numbers::sqrt2)) break;
     const auto reach = static_cast<int64_t>(std::ceil(2 * peak));
     const at::Tensor octaves_off = at::log2(radii.slice(0, 0, reach).slice(1, 0, reach) / peak);
     wavelets_.push_back(
@@ -77,7 +67,7 @@ int64_t Summaries::Size() const {
 at::Tensor Summaries::operator()(const at::Tensor& maps) const {
   // Removing the mean first keeps a large offset's rounding out of the other modes.
   const at::Tensor centred = maps - maps.mean({1, 2}, /*keepdim=*/true);
-  const at::Tensor modes = at::matmul(cosines_, at::matmul(centred, cosines_.t()));
+  const at::Tensor modes = transform_->ToModes(centred);
   const at::Tensor powers = LogBandPowers(modes);
   return wavelets_.empty() ? powers : at::cat({powers, WaveletMoments(modes)}, 1);
 }
@@ -95,9 +85,8 @@ at::Tensor Summaries::WaveletMoments(const at::Tensor& modes) const {
   std::vector<at::Tensor> fields;
   for (const at::Tensor& wavelet : wavelets_) {
     const int64_t reach = wavelet.size(0);
-    const at::Tensor cosines = cosines_.slice(0, 0, reach);
     const at::Tensor passed = modes.slice(1, 0, reach).slice(2, 0, reach) * wavelet;
-    fields.push_back(at::matmul(at::matmul(cosines.t(), passed), cosines).flatten(1));
+    fields.push_back(transform_->ToMaps(passed).flatten(1));
   }
   at::Tensor amplitude = at::stack(fields, 1).abs_();  // [maps, scale, pixel]
   const auto pixels = static_cast<double>(amplitude.size(2));

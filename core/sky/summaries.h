@@ -1,9 +1,9 @@
 #pragma once
 
-#include <torch/nn/module.h>
-
 #include <cstdint>
 #include <vector>
+
+#include "core/sky/cosine.h"
 
 namespace ksztau {
 
@@ -12,8 +12,8 @@ namespace ksztau {
 class Summaries : public torch::nn::Module {
  public:
   // Up to `bands` log band powers and the moments of up to `octaves` wavelet scales: a small map
-  // gets fewer, so that none is empty.
-  Summaries(int64_t side, int bands, int octaves);
+  // gets fewer, so that none is empty. None is for modes up to `min_radius`.
+  Summaries(int64_t side, int bands, int octaves, double min_radius = 0);
 
   // The band powers come first.
   int64_t Bands() const { return modes_per_band_.size(0); }
@@ -26,7 +26,7 @@ class Summaries : public torch::nn::Module {
   at::Tensor LogBandPowers(const at::Tensor& modes) const;
   at::Tensor WaveletMoments(const at::Tensor& modes) const;
 
-  at::Tensor cosines_;  // [frequency, pixel], orthonormal.
+  std::shared_ptr<CosineTransform> transform_;
   at::Tensor band_of_mode_;
   at::Tensor modes_per_band_;
   std::vector<at::Tensor> wavelets_;  // Finest first, each cropped to the modes that it passes.

@@ -14,8 +14,8 @@ constexpr int64_t kMaxPartMaps = 256;
 void RequireSameTokens(const Recipe& a, const Recipe& b) {
   const Settings first = SettingsOf(a);
   const Settings second = SettingsOf(b);
-  for (const char* key :
-       {"depths", "heads", "width", "window", "patch", "resize", "input", "views", "precision"}) {
+  for (const char* key : {"depths", "heads", "width", "window", "patch", "resize", "input", "views",
+                          "precision", "min_ell", "whiten"}) {
     Require(first.at(key) == second.at(key),
             "trials share the transformer's frozen part, so they cannot differ in {}", key);
   }

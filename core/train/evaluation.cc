@@ -95,6 +95,12 @@ std::string Evaluate(const Model& model, const MapSet& maps, const std::string& 
   result["errors"] = ToJson(scores.error);
   if (calibrated) result["calibrated"] = *calibrated;
   result["by_tau"] = ByTau(scored);
+  if (const LeakTests tests = TestForLeaks(maps, unseen, card.field_deg); tests.maps > 0) {
+    result["leak_tests"] = {{"maps", tests.maps},
+                            {"grid_r2", tests.grid_r2},
+                            {"ring_r2", tests.ring_r2},
+                            {"leaks", tests.Leaks()}};
+  }
   result["excluded"] = maps.size() - scores.n;
   result["out_of_distribution"] = std::ranges::count_if(
       scored, [](const Scored& map) { return !map.prediction.objection.empty(); });

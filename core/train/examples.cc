@@ -16,38 +16,56 @@ Examples::Examples(const MapSet& maps, std::span<const int64_t> indices, const N
   tau_ = torch::tensor(tau, torch::kDouble);
 }
 
-torch::Tensor Examples::Stack(std::span<const int64_t> indices) const {
-  return StackMicrokelvin(maps_->Pixels(indices), maps_->side(), network_->device());
+torch::Tensor Examples::Stack(std::span<const int64_t> indices, uint32_t draw) const {
+  return StackMicrokelvin(maps_->Pixels(indices, draw), maps_->side(), network_->device());
 }
 
 const torch::Tensor& Examples::Summaries() {
   if (summaries_.defined()) return summaries_;
   std::vector<torch::Tensor> parts;
   ForEachBatch(indices_, InferenceBatch(maps_->side(), 1, network_->device()),
-               [&](const auto batch) { parts.push_back(network_->Summarise(Stack(batch))); });
+               [&](const auto batch) {
+                 parts.push_back(network_->Summarise(network_->Filtered(Stack(batch))));
+               });
   summaries_ = torch::cat(parts);
   return summaries_;
 }
 
-double Examples::PixelStdMicrokelvin() const {
+torch::Tensor Examples::MeanOverSample(
+    const std::function<torch::Tensor(const torch::Tensor&)>& measure) const {
   const int64_t sample = std::min<int64_t>(size(), 128);
-  double variances = 0;
-  for (int64_t i = 0; i < sample; ++i) {
-    variances += Stack(indices_.subspan(i * size() / sample, 1)).var().item<double>();
-  }
-  return std::sqrt(variances / static_cast<double>(sample));
+  std::vector<torch::Tensor> values(sample);
+  for (int64_t i = 0; i < sample; ++i)
+    values[i] = measure(Stack(indices_.subspan(i * size() / sample, 1)));
+  return torch::stack(values).to(torch::kDouble).mean(0);
 }
 
-torch::Tensor Examples::Features(std::span<const int64_t> batch, int first_view, int view_count) {
-  torch::Tensor summaries;
-  if (network_->recipe().summaries) summaries = network_->Standardise(Rows(Summaries(), batch));
-  if (!network_->recipe().HasSwin()) return summaries;
+torch::Tensor Examples::RingPowers() const {
+  return MeanOverSample(
+      [&](const torch::Tensor& map) { return network_->filter().RingPowers(map); });
+}
+
+double Examples::PixelStdMicrokelvin() const {
+  const auto variance = [&](const torch::Tensor& map) { return network_->Filtered(map).var(); };
+  return std::sqrt(MeanOverSample(variance).item<double>());
+}
+
+torch::Tensor Examples::Features(std::span<const int64_t> batch, int first_view, int view_count,
+                                 uint32_t draw) {
+  const Recipe& recipe = network_->recipe();
   std::vector<int64_t> indices;
   indices.reserve(batch.size());
   for (const int64_t example : batch) indices.push_back(indices_[example]);
+  torch::Tensor maps;
+  if (draw > 0 || (recipe.HasSwin() && cache_ == nullptr))
+    maps = network_->Filtered(Stack(indices, draw));
+  torch::Tensor summaries;
+  if (recipe.summaries) {
+    summaries =
+        network_->Standardise(draw > 0 ? network_->Summarise(maps) : Rows(Summaries(), batch));
+  }
   if (cache_ == nullptr) {
-    return network_->Features(summaries, network_->Views(Stack(indices), first_view, view_count),
-                              view_count);
+    return network_->Features(summaries, network_->Views(maps, first_view, view_count), view_count);
   }
   return network_->Features(summaries,
                             cache_->Tokens(indices, first_view, view_count).to(network_->device()),

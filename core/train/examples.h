@@ -19,16 +19,20 @@ class Examples {
   int64_t size() const { return std::ssize(indices_); }
   const torch::Tensor& tau() const { return tau_; }  // fp64, on the host.
   const torch::Tensor& Summaries();
-  // The maps' standard deviation, from a sample of them.
+  // These two are means over a sample of the maps. The second is after the network's filter.
+  torch::Tensor RingPowers() const;
   double PixelStdMicrokelvin() const;
 
-  // The head's inputs for these examples: see NetworkImpl::Features.
-  torch::Tensor Features(std::span<const int64_t> batch, int first_view, int view_count);
+  // The head's inputs for these examples: see NetworkImpl::Features and MapSet::Pixels.
+  torch::Tensor Features(std::span<const int64_t> batch, int first_view, int view_count,
+                         uint32_t draw = 0);
   // The same for all examples, without gradients.
   torch::Tensor AllFeatures(int view_count);
 
  private:
-  torch::Tensor Stack(std::span<const int64_t> indices) const;
+  torch::Tensor Stack(std::span<const int64_t> indices, uint32_t draw = 0) const;
+  torch::Tensor MeanOverSample(
+      const std::function<torch::Tensor(const torch::Tensor& map)>& measure) const;
 
   const MapSet* maps_;
   std::span<const int64_t> indices_;

@@ -101,7 +101,8 @@ class Fit {
     ForEachBatch<int64_t>(order, recipe_->batch, [&](std::span<const int64_t> maps) {
       record.learning_rate = LearningRate(curve, (++step - 0.5) / steps, *recipe_);
       const auto view = static_cast<int>(random.Below(recipe_->views));
-      const at::Tensor squared = Errors(lesson_->training_batch(maps, view)).square().sum();
+      const at::Tensor squared =
+          Errors(lesson_->training_batch(maps, view, record.epoch)).square().sum();
       // Dividing by the full size keeps a short last batch from counting for more.
       (squared / recipe_->batch).backward();
       if (online_) online_->AddPenalty();

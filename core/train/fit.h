@@ -20,7 +20,7 @@ struct Lesson {
   Tensors transformer_weights{};  // Those that learn.
   int64_t training_maps = 0;
   // Some training maps in one view, with gradients for the transformer's weights.
-  std::function<Batch(std::span<const int64_t> maps, int view)> training_batch;
+  std::function<Batch(std::span<const int64_t> maps, int view, int epoch)> training_batch;
   std::function<Batch()> all_training;
   std::function<Batch()> all_validation;
   uint64_t seed = 0;

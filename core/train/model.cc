@@ -1,7 +1,6 @@
 #include "core/train/model.h"
 
 #include <ATen/Parallel.h>
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -10,62 +9,59 @@
 #include "core/device/torch_device.h"
 #include "core/nn/state.h"
 #include "core/train/model_parts.h"
+#include "core/train/width.h"
 
 namespace ksztau {
 namespace {
 
-constexpr FileFormat kModelFormat{.name = "model", .version = 1};
+constexpr FileFormat kModelFormat{.name = "model", .version = 2};
 constexpr const char* kCardKey = "card";
 constexpr const char* kFeaturesName = "laplace.training_features";
 constexpr const char* kSeedsName = "seen_seeds";
+constexpr const char* kCentreName = "territory.centre";
+constexpr const char* kWhiteningName = "territory.whitening";
 
-// A coarse check that stops gross mistakes. Passing it does not show that the model applies.
-std::string Objection(const ModelCard& card, const torch::Tensor& map,
-                      const torch::Tensor& standardised, int64_t bands) {
-  for (const int axis : {0, 1}) {
-    if ((map.amax(axis) == map.amin(axis)).any().item<bool>()) {
-      return "it has a blank row or column: it is masked, padded or not fully written";
-    }
-  }
-  const auto furthest = standardised.abs().max().item<double>();
-  if (furthest <= card.summary_limit) return "";
-  const auto power = standardised.slice(0, 0, bands).median().item<double>();
-  if (std::abs(power) < card.summary_limit / 2) {
-    return fmt::format(
-        "its spectrum or texture is {:.0f} standard deviations from the training maps'", furthest);
-  }
-  return fmt::format("it has far {} power than the training maps; check its units",
-                     power < 0 ? "less" : "more");
-}
-
-void PredictBatch(Model::Parts& parts, const torch::Tensor& on_host,
+void PredictBatch(Model::Parts& parts, const torch::Tensor& maps,
                   std::vector<Prediction>& results) {
   const ModelCard& card = parts.card;
-  Network& network = parts.network;
-  const torch::Tensor maps = on_host.to(network->device());
-  torch::Tensor summaries = network->Standardise(network->Summarise(maps));
-  const int views = network->recipe().averaged_views;
-  const torch::Tensor features =
-      network->Features(summaries, network->Views(maps, 0, views), views);
-  const torch::Tensor mean = network->head()(features).cpu();
-  summaries = summaries.cpu();
-  const torch::Tensor variance = parts.laplace->Variance(features);
-  const double sigma_unit = card.sigma_scale * card.tau_std;
+  const RawOutputs raw = parts.Run(maps);
+  const torch::Tensor factors = WidthFactors(card, raw.width_terms);
   for (int64_t i = 0; i < maps.size(0); ++i) {
-    Prediction& result = results.emplace_back();
-    result.tau = card.tau_mean + card.tau_std * mean[i].item<double>();
-    result.sigma_model = sigma_unit * std::sqrt(variance[i].item<double>());
-    result.sigma_noise = sigma_unit * card.noise;
-    result.sigma = std::hypot(result.sigma_model, result.sigma_noise);
-    result.near_edge =
-        result.tau - result.sigma < card.tau_min || result.tau + result.sigma > card.tau_max;
-    result.objection = Objection(card, on_host[i], summaries[i], network->Bands());
+    Prediction& result = results.emplace_back(parts.Read(raw, i, factors[i].item<double>()));
+    result.objection =
+        Objection(card, parts.territory, maps[i], raw.summaries[i], parts.network->Bands());
+    result.trusted = card.ChecksTrust() && result.objection.empty();
   }
 }
 
 }  // namespace
 
 void SetTensorThreads(int threads) { at::set_num_threads(threads); }
+
+RawOutputs Model::Parts::Run(const torch::Tensor& maps) {
+  const torch::Tensor seen = network->Filtered(maps.to(network->device()));
+  const torch::Tensor summaries = network->Standardise(network->Summarise(seen));
+  const int views = network->recipe().averaged_views;
+  const torch::Tensor features =
+      network->Features(summaries, network->Views(seen, 0, views), views);
+  RawOutputs raw{.outputs = network->head()(features).cpu(),
+                 .variances = laplace->Variance(features),
+                 .summaries = summaries.cpu(),
+                 .width_terms = {}};
+  raw.width_terms = WidthTerms(raw.outputs, raw.summaries.slice(1, 0, network->Bands()));
+  return raw;
+}
+
+Prediction Model::Parts::Read(const RawOutputs& raw, int64_t row, double width_factor) const {
+  Prediction result;
+  result.tau = card.tau_mean + card.tau_std * raw.outputs[row].item<double>();
+  result.sigma_model = width_factor * card.tau_std * std::sqrt(raw.variances[row].item<double>());
+  result.sigma_noise = width_factor * card.tau_std * card.noise;
+  result.sigma = std::hypot(result.sigma_model, result.sigma_noise);
+  result.near_edge =
+      result.tau - result.sigma < card.tau_min || result.tau + result.sigma > card.tau_max;
+  return result;
+}
 
 void Model::Parts::BuildPosterior() {
   laplace = std::make_unique<HeadLaplace>(network->head(), network->recipe(), card.full_posterior,
@@ -88,7 +84,7 @@ Model Model::Load(const std::filesystem::path& path, const Device& device) {
   const SafetensorsFile file(path, kModelFormat);
   auto parts = std::make_shared<Parts>();
   const ModelCard& card = parts->card = ModelCardFromJson(file.Text(kCardKey));
-  parts->network = Network(MakeRecipe(card.recipe_name, card.settings), card.side);
+  parts->network = Network(MakeRecipe(card.recipe_name, card.settings), card.side, card.field_deg);
 
   ReadTensors(file, StateOf(*parts->network));
   parts->network->to(ToTorch(device));
@@ -97,6 +93,13 @@ Model Model::Load(const std::filesystem::path& path, const Device& device) {
   const auto seeds = file.Values<int64_t>(kSeedsName, file.Array(kSeedsName).shape);
   parts->seen_seeds.assign(seeds.begin(), seeds.end());
   parts->BuildPosterior();
+  if (card.ChecksTrust()) {
+    const int64_t size = parts->network->SummaryCount();
+    parts->territory = {.centre = at::empty({size}, at::kDouble),
+                        .whitening = at::empty({size, size}, at::kDouble)};
+    ReadTensors(file, {{kCentreName, parts->territory.centre},
+                       {kWhiteningName, parts->territory.whitening}});
+  }
 
   return Model(std::move(parts));
 }
@@ -105,6 +108,10 @@ void Model::Save(const std::filesystem::path& path) const {
   Tensors tensors = StateOf(*parts_->network);
   tensors[kFeaturesName] = parts_->training_features;
   tensors[kSeedsName] = torch::tensor(parts_->seen_seeds);
+  if (card().ChecksTrust()) {
+    tensors[kCentreName] = parts_->territory.centre;
+    tensors[kWhiteningName] = parts_->territory.whitening;
+  }
   WriteTensors(path, kModelFormat, tensors, {{kCardKey, ToJson(card())}});
 }
 
@@ -117,12 +124,9 @@ bool Model::HasSeen(uint64_t box_seed) const {
 std::vector<Prediction> Model::Predict(std::span<const std::span<const float>> maps) const {
   const c10::InferenceMode inference;
   std::vector<Prediction> results;
-  ForEachBatch(maps,
-               InferenceBatch(card().side, parts_->network->recipe().averaged_views,
-                              parts_->network->device()),
-               [&](std::span<const std::span<const float>> batch) {
-                 PredictBatch(*parts_, StackMicrokelvin(batch, card().side, torch::kCPU), results);
-               });
+  ForEachBatch(maps, parts_->BatchSize(), [&](std::span<const std::span<const float>> batch) {
+    PredictBatch(*parts_, StackMicrokelvin(batch, card().side, torch::kCPU), results);
+  });
   return results;
 }
 

@@ -23,8 +23,10 @@ struct Prediction {
   double sigma_noise = 0;  // From what the features of one map cannot tell.
   // Outside the training range or within σ of its end, where estimates are pulled inwards.
   bool near_edge = false;
-  // If not empty, why the map is plainly unlike the training maps. The numbers then mean nothing.
+  // If not empty, why the map is unlike the training maps. The numbers then mean nothing.
   std::string objection;
+  // It passed the full check, which models of format 1 lack.
+  bool trusted = false;
 };
 
 // The number of threads for the calling thread's tensor work.

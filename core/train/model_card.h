@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/train/leaks.h"
 #include "core/train/recipe.h"
 
 namespace ksztau {
@@ -27,8 +28,11 @@ struct ModelCard {
   double tau_std = 0;
   double tau_min = 0;
   double tau_max = 0;
+  // See TrustedDistance. Models of format 1 have the next instead.
+  double trusted_distance = 0;
   // No summary of an acceptable map lies further from its mean, in standard deviations.
   double summary_limit = 0;
+  LeakTests leak_tests;
 
   int64_t training_maps = 0;
   int64_t validation_maps = 0;
@@ -41,13 +45,17 @@ struct ModelCard {
   std::vector<double> prior_precisions;
   double noise = 0;
   double log_evidence = 0;
-  // Multiplies the Laplace error bar so that χ²/N = 1 on the validation maps.
+  // See WidthFactors. They are fitted on the validation maps, or on a calibration dataset.
   double sigma_scale = 1;
-  double independent_validation_maps = 0;  // Fewer than all if they share boxes; 0 if unknown.
+  std::vector<double> width_slopes;
+  std::string calibration_dataset;
+  int64_t calibration_maps = 0;
+  double independent_validation_maps = 0;  // Of those: fewer if they share boxes; 0 if unknown.
 
   // The most that bf16 moved τ on a sample of validation maps, in σ. Negative if not measured.
   double bf16_shift = -1;
 
+  bool ChecksTrust() const { return trusted_distance > 0; }
   bool Bf16IsHarmless() const { return bf16_shift >= 0 && bf16_shift < 0.05; }
 };
 

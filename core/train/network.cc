@@ -40,13 +40,18 @@ int64_t InferenceBatch(int64_t side, int views, torch::Device device) {
   return std::clamp<int64_t>(pixels / (side * side * views), 1, 256);
 }
 
-NetworkImpl::NetworkImpl(const Recipe& recipe, int side)
+NetworkImpl::NetworkImpl(const Recipe& recipe, int side, double field_deg)
     : recipe_(recipe),
-      summaries_(register_module("summaries",
-                                 std::make_shared<Summaries>(side, recipe.bands, recipe.octaves))),
+      summaries_(register_module(
+          "summaries", std::make_shared<Summaries>(side, recipe.bands, recipe.octaves,
+                                                   recipe.min_ell / EllPerRadius(field_deg)))),
       summary_mean_(register_buffer("summary_mean", torch::zeros({summaries_->Size()}))),
       summary_std_(register_buffer("summary_std", torch::ones({summaries_->Size()}))),
       map_std_uk_(register_buffer("map_std_uk", torch::ones({1}))) {
+  if (recipe.min_ell > 0 || recipe.whiten) {
+    filter_ =
+        register_module("filter", std::make_shared<MapFilter>(side, field_deg, recipe.min_ell));
+  }
   int64_t features = recipe.summaries ? summaries_->Size() : 0;
   // Before the head, so that runs with one seed and different heads can share a token cache.
   if (recipe.HasSwin()) {

@@ -6,6 +6,7 @@
 
 #include "core/nn/head.h"
 #include "core/nn/swin.h"
+#include "core/sky/map_filter.h"
 #include "core/sky/summaries.h"
 #include "core/train/recipe.h"
 
@@ -22,18 +23,25 @@ int64_t InferenceBatch(int64_t side, int views, torch::Device device);
 // go into a head, which gives τ in standard deviations from its mean.
 class NetworkImpl : public torch::nn::Module {
  public:
-  NetworkImpl(const Recipe& recipe, int side);
+  NetworkImpl(const Recipe& recipe, int side, double field_deg);
 
   const Recipe& recipe() const { return recipe_; }
   int64_t Bands() const { return summaries_->Bands(); }
+  int64_t SummaryCount() const { return summaries_->Size(); }
   torch::Device device() const { return summary_mean_.device(); }
   Head& head() { return head_; }
-  // Only if the recipe has one.
+  // Each only if the recipe has one.
   Swin& swin() const { return *swin_; }
+  MapFilter& filter() const { return *filter_; }
 
   // The scales of the inputs, from the training maps.
   void SetSummaryScales(const torch::Tensor& summaries);
   void SetMapScale(double std_uk) { map_std_uk_.fill_(std_uk); }
+
+  // What it sees of maps in µK. The functions below take that.
+  torch::Tensor Filtered(const torch::Tensor& maps) const {
+    return filter_ ? (*filter_)(maps) : maps;
+  }
 
   torch::Tensor Summarise(const torch::Tensor& maps) const;
   torch::Tensor Standardise(const torch::Tensor& summaries) const;
@@ -51,6 +59,7 @@ class NetworkImpl : public torch::nn::Module {
  private:
   Recipe recipe_;
   std::shared_ptr<Summaries> summaries_;
+  std::shared_ptr<MapFilter> filter_;
   std::shared_ptr<Swin> swin_;
   Head head_{nullptr};
   torch::Tensor summary_mean_;

@@ -34,6 +34,9 @@ void ForEachSetting(AnyRecipe& recipe, const Visit& visit) {
   visit("views", recipe.views, 1, 16);
   visit("averaged_views", recipe.averaged_views, 1, 16);
   visit("precision", recipe.precision, 0, 0);
+  visit("min_ell", recipe.min_ell, 0, 100000);
+  visit("whiten", recipe.whiten, 0, 1);
+  visit("fresh_noise", recipe.fresh_noise, 0, 1);
   visit("summaries", recipe.summaries, 0, 1);
   visit("bands", recipe.bands, 1, 256);
   visit("octaves", recipe.octaves, 0, 10);
@@ -218,6 +221,19 @@ Recipe RecipeForMaps(std::string_view name, const Settings& changes, int side) {
   return recipe;
 }
 
+void SuitToObserving(std::string_view name, Settings& settings) {
+  settings.insert({{"min_ell", "2000"}, {"whiten", "true"}, {"fresh_noise", "true"}});
+  // Its epochs are cheap only while the summaries stay the same.
+  if (name == "spectrum") settings.try_emplace("epochs", "20");
+}
+
+void RequireModesLeft(const Recipe& recipe, int side, double field_deg) {
+  const double nyquist = 180 * side / field_deg;
+  Require(recipe.min_ell <= 0.75 * nyquist,
+          "min_ell is {}, which leaves too little of maps whose pixels reach ℓ = {:.0f}",
+          recipe.min_ell, nyquist);
+}
+
 Settings SettingsOf(const Recipe& recipe) {
   Settings settings;
   ForEachSetting(recipe, [&](const char* key, const auto& field, double, double) {
@@ -266,7 +282,9 @@ int FrozenSteps(const Recipe& recipe) {
                   : std::reduce(recipe.depths.begin(), recipe.depths.end() - unfrozen));
 }
 
-int FixedSteps(const Recipe& recipe) { return recipe.unfrozen_norms ? 0 : FrozenSteps(recipe); }
+int FixedSteps(const Recipe& recipe) {
+  return recipe.unfrozen_norms || recipe.fresh_noise ? 0 : FrozenSteps(recipe);
+}
 
 bool SwinLearns(const Recipe& recipe) {
   return recipe.HasSwin() && (recipe.unfrozen != 0 || recipe.unfrozen_norms);

@@ -31,6 +31,11 @@ struct Recipe {
   int averaged_views = 8;
   std::string precision = "fp32";
 
+  // What the model sees of a map.
+  int min_ell = 0;
+  bool whiten = false;
+  bool fresh_noise = false;  // In each epoch, if the maps are observed.
+
   bool summaries = true;  // Whether the head gets them. They always serve to refuse maps.
   int bands = 24;
   int octaves = 6;
@@ -74,6 +79,12 @@ Recipe MakeRecipe(std::string_view name, const Settings& changes);
 // The same, with what depends on the maps' size filled in. A model's file must give the same
 // network even if those rules change.
 Recipe RecipeForMaps(std::string_view name, const Settings& changes, int side);
+
+// Fills in what suits observed maps, where `settings` leave it open.
+void SuitToObserving(std::string_view name, Settings& settings);
+
+// Throws InvalidInput if the recipe would leave too little of such maps.
+void RequireModesLeft(const Recipe& recipe, int side, double field_deg);
 
 // Every setting, such that MakeRecipe gives `recipe` back.
 Settings SettingsOf(const Recipe& recipe);

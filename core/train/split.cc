@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "core/base/error.h"
 #include "core/base/random.h"
@@ -26,6 +27,23 @@ void RequireEnoughBoxes(int64_t boxes, const Recipe& recipe) {
           "too few maps: {} independent ones leave {} to train on and {} to fit the error bar, "
           "where at least {} and {} are needed",
           boxes, training, validation, kMinTrainingBoxes, kMinValidationBoxes);
+}
+
+std::vector<int64_t> FromOtherBoxes(const MapSet& others, const MapSet& maps) {
+  std::set<uint64_t> known;
+  for (int64_t i = 0; i < maps.size(); ++i) known.insert(maps[i].spec.seed);
+  std::set<uint64_t> boxes;
+  std::vector<int64_t> indices;
+  for (int64_t i = 0; i < others.size(); ++i) {
+    if (known.contains(others[i].spec.seed)) continue;
+    boxes.insert(others[i].spec.seed);
+    indices.push_back(i);
+  }
+  Require(std::ssize(boxes) >= kMinValidationBoxes,
+          "the calibration dataset has {} boxes that the training dataset lacks, where at least {} "
+          "are needed",
+          boxes.size(), kMinValidationBoxes);
+  return indices;
 }
 
 void RequireTauVaries(double spread) {

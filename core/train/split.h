@@ -18,6 +18,10 @@ struct Split {
 // Throws InvalidInput if there are too few boxes to train and to fit an error bar.
 void RequireEnoughBoxes(int64_t boxes, const Recipe& recipe);
 
+// The maps of `others` from boxes that `maps` lacks. Throws InvalidInput if they are too few to fit
+// an error bar.
+std::vector<int64_t> FromOtherBoxes(const MapSet& others, const MapSet& maps);
+
 // Throws InvalidInput if the spread of τ, or any upper bound on it, leaves nothing to learn.
 void RequireTauVaries(double spread);
 

@@ -23,9 +23,10 @@ void TokenCache::WritePart(const std::filesystem::path& path, const MapSet& maps
   const int64_t batch = InferenceBatch(maps.side(), views, network.device());
   for (int64_t first = 0; first < count; first += batch) {
     const int64_t size = std::min(batch, count - first);
-    at::Tensor values = network.Views(
-        StackMicrokelvin(maps.Pixels(indices.subspan(first, size)), maps.side(), network.device()),
-        0, views);
+    at::Tensor values =
+        network.Views(network.Filtered(StackMicrokelvin(maps.Pixels(indices.subspan(first, size)),
+                                                        maps.side(), network.device())),
+                      0, views);
     int done = 0;
     for (const int cut : cuts) {
       values = network.swin().Run(values, std::exchange(done, cut), cut);

@@ -9,24 +9,21 @@
 
 #include "core/device/torch_device.h"
 #include "core/nn/pretrained.h"
+#include "core/train/calibration.h"
 #include "core/train/examples.h"
 #include "core/train/fit.h"
-#include "core/train/metrics.h"
 #include "core/train/model_parts.h"
 #include "core/train/split.h"
 
 namespace ksztau {
 namespace {
 
-// A map is refused if a summary is this many standard deviations out, and well beyond the training
-// maps' own outliers.
-constexpr double kMinSummaryLimit = 6;
-constexpr double kSummaryLimitMargin = 1.25;
 constexpr size_t kMapsToComparePrecisions = 32;
 
 Network NewNetwork(const Recipe& recipe, int side, const TrainingSpec& spec, const Device& device) {
   torch::manual_seed(spec.seed);
-  Network network(recipe, side);
+  RequireModesLeft(recipe, side, spec.field_deg);
+  Network network(recipe, side, spec.field_deg);
   if (recipe.pretrained) {
     Require(!spec.weights.empty(),
             "the recipe starts from pretrained weights; name them with --weights");
@@ -56,9 +53,12 @@ class Run {
         network_(NewNetwork(recipe_, maps.side(), spec, control.device)),
         cache_(OpenCache(recipe_, control)),
         training_(maps, split_.training, *network_, cache_.get()),
-        validation_(maps, split_.validation, *network_, cache_.get()) {
+        validation_(maps, split_.validation, *network_, cache_.get()),
+        calibration_(spec.calibration) {
     Describe(spec);
     RequireTauVaries(card_.tau_std);
+    if (calibration_ != nullptr) calibration_indices_ = FromOtherBoxes(*calibration_, maps);
+    if (recipe_.whiten) network_->filter().Whiten(training_.RingPowers());
     if (recipe_.input == "standardised") network_->SetMapScale(training_.PixelStdMicrokelvin());
   }
 
@@ -70,13 +70,14 @@ class Run {
   }
 
   Curve Fit(const TrainingControl& control) {
-    if (recipe_.summaries) SetSummaryScales();
+    if (recipe_.summaries) network_->SetSummaryScales(training_.Summaries());
     const at::Tensor targets = Targets(training_);
     Lesson lesson{.head = network_->head(),
                   .training_maps = training_.size(),
                   .training_batch =
-                      [&](std::span<const int64_t> batch, int view) {
-                        return Batch{.features = training_.Features(batch, view, 1),
+                      [&](std::span<const int64_t> batch, int view, int epoch) {
+                        return Batch{.features = training_.Features(
+                                         batch, view, 1, recipe_.fresh_noise ? epoch : 0),
                                      .targets = Rows(targets, batch)};
                       },
                   .all_training = EachEpoch(training_),
@@ -95,22 +96,21 @@ class Run {
 
   Model Finish(const Curve& curve) {
     const torch::NoGradGuard no_gradients;
-    if (!recipe_.summaries) SetSummaryScales();
+    if (!recipe_.summaries) network_->SetSummaryScales(training_.Summaries());
     card_.best_epoch = BestEpoch(curve).epoch;
     const auto parts = std::make_shared<Model::Parts>();
     parts->card = card_;
     parts->network = network_;
-    for (const auto* part : {&split_.training, &split_.validation}) {
-      for (const uint64_t box : Boxes(*part))
-        parts->seen_seeds.push_back(static_cast<int64_t>(box));
-    }
-    std::ranges::sort(parts->seen_seeds);
+    DescribeSeenMaps(*parts);
 
     const bool bf16 = MayUseBf16(recipe_, device_);
     if (bf16) network_->swin().RoundMatricesToBf16();
     parts->Serve(bf16);
     FitPosterior(*parts);
-    Calibrate(parts);
+    parts->card.validation_rmse = Calibrate(*parts, *maps_, split_.validation);
+    if (calibration_ != nullptr) {
+      Calibrate(*parts, *calibration_, calibration_indices_);
+    }
     if (bf16) ChoosePrecision(parts);
     return Model(parts);
   }
@@ -124,6 +124,7 @@ class Run {
     card_.code_version = spec.code_version;
     card_.dataset = spec.dataset;
     card_.initial_weights = spec.weights_source;
+    card_.calibration_dataset = spec.calibration_name;
     card_.side = maps_->side();
     card_.field_deg = spec.field_deg;
     card_.training_maps = std::ssize(split_.training);
@@ -134,19 +135,6 @@ class Run {
     card_.tau_std = training_.tau().std().item<double>();
     card_.tau_min = training_.tau().min().item<double>();
     card_.tau_max = training_.tau().max().item<double>();
-  }
-
-  std::vector<uint64_t> Boxes(const std::vector<int64_t>& indices) const {
-    std::vector<uint64_t> boxes;
-    boxes.reserve(indices.size());
-    for (const int64_t i : indices) boxes.push_back((*maps_)[i].spec.seed);
-    return boxes;
-  }
-
-  void SetSummaryScales() {
-    network_->SetSummaryScales(training_.Summaries());
-    const auto furthest = network_->Standardise(training_.Summaries()).abs().max().item<double>();
-    card_.summary_limit = std::max(kMinSummaryLimit, kSummaryLimitMargin * furthest);
   }
 
   // τ in the units that the network gives it.
@@ -180,20 +168,25 @@ class Run {
     parts.BuildPosterior();
   }
 
-  // Training residuals understate the error, so its scale comes from maps that set no weights.
-  void Calibrate(const std::shared_ptr<Model::Parts>& parts) const {
-    const Scores scores =
-        Score(Model(parts).Predict(maps_->Pixels(split_.validation)),
-              std::span(validation_.tau().const_data_ptr<double>(), validation_.size()),
-              Boxes(split_.validation));
-    parts->card.sigma_scale = std::sqrt(scores.value.chi2 / static_cast<double>(scores.n));
-    parts->card.validation_rmse = scores.value.rmse;
-    parts->card.independent_validation_maps = scores.independent_maps;
+  void DescribeSeenMaps(Model::Parts& parts) {
+    std::vector<int64_t> seen = split_.training;
+    seen.insert(seen.end(), split_.validation.begin(), split_.validation.end());
+    const std::vector<uint64_t> boxes = maps_->Boxes(seen);
+    const at::Tensor summaries =
+        network_->Standardise(at::cat({training_.Summaries(), validation_.Summaries()})).cpu();
+    parts.territory = Territory::Of(summaries);
+    parts.card.trusted_distance = TrustedDistance(summaries, boxes);
+    parts.card.leak_tests = TestForLeaks(*maps_, seen, card_.field_deg);
+    parts.seen_seeds.assign(boxes.begin(), boxes.end());
+    for (const int64_t i : calibration_indices_)
+      parts.seen_seeds.push_back(static_cast<int64_t>((*calibration_)[i].spec.seed));
+    std::ranges::sort(parts.seen_seeds);
   }
 
   void ChoosePrecision(const std::shared_ptr<Model::Parts>& parts) const {
-    auto sample = maps_->Pixels(split_.validation);
-    sample.resize(std::min(sample.size(), kMapsToComparePrecisions));
+    const MapBatch sample =
+        maps_->Pixels(std::span(split_.validation)
+                          .first(std::min(split_.validation.size(), kMapsToComparePrecisions)));
     const std::vector<Prediction> reduced = Model(parts).Predict(sample);
     parts->Serve(/*bf16=*/false);
     const std::vector<Prediction> exact = Model(parts).Predict(sample);
@@ -213,6 +206,8 @@ class Run {
   std::unique_ptr<TokenCache> cache_;
   Examples training_;
   Examples validation_;
+  const MapSet* calibration_;
+  std::vector<int64_t> calibration_indices_;
   ModelCard card_;
 };
 

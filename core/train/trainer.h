@@ -32,6 +32,9 @@ struct TrainingSpec {
   std::string weights_source{};
   // Needed if the recipe is pretrained.
   std::filesystem::path weights{};
+  // Further maps to fit the error bar on, in place of the validation maps, and their name.
+  const MapSet* calibration = nullptr;
+  std::string calibration_name{};
 };
 
 // How a run is carried out. Only last_epoch changes the model beyond rounding.

@@ -1,5 +1,7 @@
 #include "server/jobs/kinds.h"
 
+#include <random>
+
 #include "core/base/error.h"
 
 namespace ksztau::server {
@@ -11,10 +13,17 @@ int64_t WorkerBytes(const JobKind& kind, int threads, const JobContext& context)
          kind.MemoryBytes(threads);
 }
 
+uint64_t DrawSeed() {
+  std::random_device entropy;
+  return std::uniform_int_distribution<uint64_t>(0, (uint64_t{1} << 48) - 1)(entropy);
+}
+
 void Complete(v1::JobSpec& spec, Store& store) {
   switch (spec.kind_case()) {
     case v1::JobSpec::kSimulate:
       return Complete(*spec.mutable_simulate(), store);
+    case v1::JobSpec::kObserve:
+      return Complete(*spec.mutable_observe(), store);
     case v1::JobSpec::kTrain:
       return Complete(*spec.mutable_train(), store);
     case v1::JobSpec::kSweep:
@@ -30,6 +39,7 @@ void Complete(v1::JobSpec& spec, Store& store) {
 
 std::unique_ptr<JobKind> KindOf(const v1::JobSpec& complete, const JobContext& context) {
   if (complete.has_simulate()) return SimulateKind(complete.simulate(), context);
+  if (complete.has_observe()) return ObserveKind(complete.observe(), context);
   if (complete.has_train()) return TrainKind(complete.train(), context);
   if (complete.has_sweep()) return SweepKind(complete.sweep(), context);
   return EvaluateKind(complete.evaluate(), context);

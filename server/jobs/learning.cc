@@ -27,6 +27,7 @@ Learning::Learning(std::vector<v1::TrainSpec> runs, const JobContext& context)
       largest_.*part = std::max(largest_.*part, footprint.*part);
     }
   }
+  if (runs_[0].has_calibration()) calibration_ = context.store->GetDataset(runs_[0].calibration());
   cache_ = PlanCache(recipes_, dataset_.side(), dataset_.count());
 }
 
@@ -77,6 +78,7 @@ void Learning::AssignRun(size_t run, worker::Assignment& assignment) const {
   const int64_t job_id = assignment.job_id();
   *assignment.mutable_job()->mutable_train() = runs_[run];
   *assignment.mutable_dataset() = dataset_;
+  if (calibration_) *assignment.mutable_calibration() = *calibration_;
   assignment.set_checkpoint(folder_->Checkpoint(job_id, static_cast<int64_t>(run)).string());
   for (int64_t part = 0; part < cache_.parts; ++part) {
     assignment.add_token_cache(folder_->TokenCache(job_id, part).string());

@@ -44,6 +44,7 @@ class Learning : public JobKind {
   std::vector<v1::TrainSpec> runs_;
   std::vector<Recipe> recipes_;
   v1::Dataset dataset_;
+  std::optional<v1::Dataset> calibration_;
   const DataFolder* folder_;
   CachePlan cache_;
   Footprint largest_;

@@ -85,7 +85,8 @@ v1::SubmitJobResponse Scheduler::Submit(const v1::SubmitJobRequest& request) {
   const Plan plan = kind->MakePlan();
   RequireUnclaimedDisk(plan.disk_bytes);
   *response.mutable_estimate() = EstimateOf(*kind, plan, context);
-  job.mutable_progress()->set_total(plan.tasks.back().first_item + plan.tasks.back().items);
+  for (const Task& task : plan.tasks)
+    job.mutable_progress()->set_total(task.first_item + task.items);
   job.mutable_progress()->set_unit(plan.unit);
   if (request.dry_run()) return response;
   kind->RequireInputs();

@@ -1,7 +1,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <random>
 #include <set>
 
 #include "core/base/numeric.h"
@@ -21,12 +20,6 @@ namespace {
 
 // Smaller shares scale worse than separate tasks do.
 constexpr int64_t kCellsPerThread = int64_t{1} << 24;
-
-// Small enough to pass unchanged through JSON readers that hold numbers as doubles.
-uint64_t DrawSeed() {
-  std::random_device entropy;
-  return std::uniform_int_distribution<uint64_t>(0, (uint64_t{1} << 48) - 1)(entropy);
-}
 
 class Simulate final : public JobKind {
  public:

@@ -1,11 +1,44 @@
+#include <google/protobuf/util/message_differencer.h>
+
 #include "core/base/error.h"
 #include "core/nn/pretrained_layout.h"
 #include "core/train/split.h"
+#include "proto/conventions.h"
 #include "server/jobs/kinds.h"
 #include "server/jobs/learning.h"
 #include "server/worker/specs.h"
 
 namespace ksztau::server {
+namespace {
+
+v1::ObserveSpec TelescopeOf(const v1::Dataset& dataset) {
+  v1::ObserveSpec spec = dataset.observation();
+  spec.clear_name();
+  spec.clear_dataset();
+  spec.clear_seed();
+  return spec;
+}
+
+void RequireFitToCalibrate(const v1::Dataset& others, const v1::Dataset& dataset) {
+  const auto require_same = [&](bool same, const char* what) {
+    Require(same, "{} cannot calibrate a model of {}: they differ in {}", others.name(),
+            dataset.name(), what);
+  };
+  require_same(others.side() == dataset.side(), "their pixels");
+  require_same(SameField(others.field_deg(), dataset.field_deg()), "their field");
+  require_same(others.tau_convention() == dataset.tau_convention(), "their convention for τ");
+  require_same(GeometryOf(others) == GeometryOf(dataset), "their geometry");
+  require_same(
+      google::protobuf::util::MessageDifferencer::Equals(TelescopeOf(others), TelescopeOf(dataset)),
+      "how they are observed");
+  const bool same_seed = others.has_simulation() && dataset.has_simulation() &&
+                         others.simulation().seed() == dataset.simulation().seed();
+  Require(others.name() != dataset.name() && !same_seed,
+          "{} has the boxes of {}; simulate a calibration dataset with another seed", others.name(),
+          dataset.name());
+}
+
+}  // namespace
 
 void Complete(v1::TrainSpec& spec, Store& store) {
   RequireValidName(spec.name());
@@ -14,7 +47,13 @@ void Complete(v1::TrainSpec& spec, Store& store) {
   if (spec.has_weights()) spec.mutable_settings()->try_emplace("pretrained", "true");
   MakeRecipe(spec.recipe(), SettingsIn(spec));  // Its mistakes come first.
   const v1::Dataset dataset = store.GetDataset(spec.dataset());
-  const Recipe recipe = RecipeForMaps(spec.recipe(), SettingsIn(spec), dataset.side());
+  Settings settings = SettingsIn(spec);
+  if (dataset.has_observation()) SuitToObserving(spec.recipe(), settings);
+  const Recipe recipe = RecipeForMaps(spec.recipe(), settings, dataset.side());
+  RequireModesLeft(recipe, dataset.side(), dataset.field_deg());
+  Require(!recipe.fresh_noise || dataset.has_observation(),
+          "fresh_noise needs an observed dataset");
+  if (spec.has_calibration()) RequireFitToCalibrate(store.GetDataset(spec.calibration()), dataset);
   RequireEnoughBoxes(
       dataset.has_imported() ? dataset.imported_boxes() : ToCore(dataset.simulation()).Boxes(),
       recipe);

@@ -3,17 +3,16 @@
 #include <algorithm>
 #include <optional>
 
-#include "core/io/shard.h"
 #include "core/sky/band_powers.h"
+#include "server/worker/open_maps.h"
 
 namespace ksztau::server {
 namespace {
 
 constexpr int64_t kBytesPerMessage = 1 << 20;
 
-v1::MapRecord ToApi(const StoredMap& map, bool with_pixels) {
+v1::MapRecord ToApi(const StoredMap& map) {
   v1::MapRecord record;
-  if (with_pixels) record.set_ksz(map.ksz.data(), map.ksz.size_bytes());
   record.set_tau(map.tau);
   record.set_seed(map.spec.seed);
   if (map.ionized_by_volume.empty()) return record;
@@ -29,16 +28,6 @@ v1::MapRecord ToApi(const StoredMap& map, bool with_pixels) {
   return record;
 }
 
-// `message` holds the maps from `first` on.
-void AddBandPowers(const BandPowers& bands, const MapSet& maps, int64_t first,
-                   v1::ReadDatasetResponse& message) {
-  message.mutable_band_edges()->Assign(bands.edges().begin(), bands.edges().end());
-  for (v1::MapRecord& record : *message.mutable_maps()) {
-    const std::vector<double> powers = bands(maps[first++].ksz);
-    record.mutable_band_powers()->Assign(powers.begin(), powers.end());
-  }
-}
-
 }  // namespace
 
 void ReadMaps(const v1::ReadDatasetRequest& request, const v1::Dataset& dataset,
@@ -51,18 +40,29 @@ void ReadMaps(const v1::ReadDatasetRequest& request, const v1::Dataset& dataset,
   }
   const int64_t batch =
       std::max<int64_t>(1, kBytesPerMessage / ShardWriter::BytesPerMap(dataset.side()));
-  for (const std::filesystem::path& shard : folder.Shards(dataset)) {
-    const MapSet maps({&shard, 1});
-    const std::span<const double> redshifts = maps.history_redshifts();
-    for (int64_t first = 0; first < maps.size(); first += batch) {
-      v1::ReadDatasetResponse message;
-      message.mutable_history_redshifts()->Assign(redshifts.begin(), redshifts.end());
-      for (int64_t i = first; i < std::min(first + batch, maps.size()); ++i) {
-        *message.add_maps() = ToApi(maps[i], !request.without_pixels());
+  // Plain pixels need not wait their turn among predictions.
+  const auto run = [&](const std::function<void()>& work) {
+    bands || dataset.has_observation() ? predictor.Run(work) : work();
+  };
+  std::unique_ptr<MapSet> maps;
+  run([&] { maps = std::make_unique<MapSet>(OpenMaps(folder, dataset)); });
+  const std::span<const double> redshifts = maps->history_redshifts();
+  for (int64_t first = 0; first < maps->size(); first += batch) {
+    v1::ReadDatasetResponse message;
+    message.mutable_history_redshifts()->Assign(redshifts.begin(), redshifts.end());
+    if (bands) message.mutable_band_edges()->Assign(bands->edges().begin(), bands->edges().end());
+    run([&] {
+      for (int64_t i = first; i < std::min(first + batch, maps->size()); ++i) {
+        v1::MapRecord& record = *message.add_maps() = ToApi((*maps)[i]);
+        if (request.without_pixels() && !bands) continue;
+        const MapBatch pixels = maps->Pixels({&i, 1});
+        if (!request.without_pixels()) record.set_ksz(pixels[0].data(), pixels[0].size_bytes());
+        if (!bands) continue;
+        const std::vector<double> powers = (*bands)(pixels[0]);
+        record.mutable_band_powers()->Assign(powers.begin(), powers.end());
       }
-      if (bands) predictor.Run([&] { AddBandPowers(*bands, maps, first, message); });
-      if (!send(message)) return;
-    }
+    });
+    if (!send(message)) return;
   }
 }
 

@@ -11,6 +11,7 @@ namespace {
 
 v1::Prediction ToApi(const Prediction& found, bool force) {
   v1::Prediction prediction;
+  if (found.trusted) prediction.set_in_distribution(true);
   if (!found.objection.empty()) {
     prediction.set_in_distribution(false);
     prediction.set_reason(found.objection);
@@ -48,6 +49,8 @@ v1::PredictResponse AnswerPrediction(const v1::PredictRequest& request, const v1
   *response.mutable_prior() = model.prior();
   response.set_tau_convention(model.tau_convention());
   response.set_geometry(model.geometry());
+  response.set_assumptions(Assumptions(model));
+  response.set_model_leaks(Leaks(model));
   int64_t index = request.first_index();
   for (const Prediction& found : predictor.Predict(file, maps, abandoned)) {
     v1::Prediction& prediction = *response.add_predictions() = ToApi(found, request.force());

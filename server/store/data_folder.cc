@@ -88,7 +88,8 @@ std::vector<Path> DataFolder::Shards(int64_t job_id, int64_t count) const {
 }
 
 std::vector<Path> DataFolder::Shards(const v1::Dataset& dataset) const {
-  return Shards(dataset.job_id(), dataset.shards());
+  return Shards(dataset.has_parent_job_id() ? dataset.parent_job_id() : dataset.job_id(),
+                dataset.shards());
 }
 
 Path DataFolder::Manifest(int64_t job_id) const {

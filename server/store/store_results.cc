@@ -30,7 +30,7 @@ std::optional<std::string> JobWith(SQLite::Database& database, const char* state
 }
 
 std::optional<std::string> JobMaking(SQLite::Database& database, const std::string& dataset) {
-  return JobWith(database, kUnfinished, {"simulate.name"}, dataset);
+  return JobWith(database, kUnfinished, {"simulate.name", "observe.name"}, dataset);
 }
 
 void RequireNoJobNeeds(SQLite::Database& database, std::initializer_list<const char*> paths,
@@ -136,8 +136,15 @@ v1::Dataset Store::DeleteDataset(const std::string& name) {
   const std::scoped_lock lock(mutex_);
   SQLite::Transaction transaction(database_);
   v1::Dataset dataset = FindDataset(database_, name);
-  RequireNoJobNeeds(database_, {"train.dataset", "sweep.training.dataset", "evaluate.dataset"},
+  RequireNoJobNeeds(database_,
+                    {"observe.dataset", "train.dataset", "train.calibration",
+                     "sweep.training.dataset", "sweep.training.calibration", "evaluate.dataset"},
                     name);
+  if (const auto observed = FirstText(
+          Query(database_, "SELECT name FROM datasets WHERE record ->> '$.observation.dataset' = ?",
+                name))) {
+    throw WrongState(fmt::format("dataset {} observes {}; delete it first", *observed, name));
+  }
   if (const auto model =
           FirstText(Query(database_,
                           "SELECT name || ':' || version FROM models WHERE record ->> "

@@ -5,6 +5,7 @@
 #include "core/train/trainer.h"
 #include "server/store/data_folder.h"
 #include "server/store/records.h"
+#include "server/worker/open_maps.h"
 #include "server/worker/specs.h"
 
 namespace ksztau::server {
@@ -65,9 +66,15 @@ v1::Trial RunTrial(const MapSet& maps, const TrainingSpec& spec, const worker::T
 
 void RunLearning(const worker::Assignment& assignment, const Device& device,
                  const std::filesystem::path& output, const Reporter& report) {
-  const TrainingSpec spec = SpecOf(assignment);
-  const MapSet maps(DataFolder(assignment.data_folder()).Shards(assignment.dataset()));
   SetTensorThreads(assignment.threads());
+  const DataFolder folder(assignment.data_folder());
+  const MapSet maps = OpenMaps(folder, assignment.dataset());
+  TrainingSpec spec = SpecOf(assignment);
+  std::optional<MapSet> calibration;
+  if (assignment.has_calibration()) {
+    spec.calibration = &calibration.emplace(OpenMaps(folder, assignment.calibration()));
+    spec.calibration_name = assignment.calibration().name();
+  }
   if (assignment.has_cache()) {
     const worker::CacheStep& step = assignment.cache();
     const CachePlan plan{.cuts = {step.cuts().begin(), step.cuts().end()},

@@ -107,6 +107,31 @@ void FillIn(const DatasetSpec& spec, v1::SimulateSpec& request) {
   cosmology.set_helium_fraction(spec.box.cosmology.helium_fraction);
 }
 
+Experiment ToCore(const v1::ObserveSpec& request) {
+  Experiment experiment =
+      request.experiment().empty() ? Experiment{} : PresetExperiment(request.experiment());
+  if (request.has_beam_arcmin()) experiment.beam_arcmin = request.beam_arcmin();
+  if (request.has_white_uk_arcmin()) experiment.white_uk_arcmin = request.white_uk_arcmin();
+  if (request.has_foreground_uk2()) experiment.foreground_uk2 = request.foreground_uk2();
+  for (const v1::NoiseSample& sample : request.noise()) {
+    // Tables often begin with a monopole and a dipole of zero.
+    if (sample.ell() != 0 && sample.ell() != 1)
+      experiment.noise_table.push_back({.ell = sample.ell(), .power = sample.power()});
+  }
+  if (request.has_late_ksz()) experiment.late_ksz_factor = ToCore(request.late_ksz());
+  if (request.has_foregrounds()) experiment.foreground_factor = ToCore(request.foregrounds());
+  experiment.seed = request.seed();
+  return experiment;
+}
+
+void FillIn(const Experiment& experiment, v1::ObserveSpec& request) {
+  request.set_beam_arcmin(experiment.beam_arcmin);
+  request.set_white_uk_arcmin(experiment.white_uk_arcmin);
+  request.set_foreground_uk2(experiment.foreground_uk2);
+  *request.mutable_late_ksz() = ToApi(experiment.late_ksz_factor);
+  *request.mutable_foregrounds() = ToApi(experiment.foreground_factor);
+}
+
 Settings SettingsIn(const v1::TrainSpec& request) {
   return {request.settings().begin(), request.settings().end()};
 }
@@ -130,6 +155,23 @@ v1::Model ToApi(const ModelCard& card) {
     *prior.mutable_alpha() = dataset.simulation().alpha();
     *prior.mutable_k0() = dataset.simulation().k0();
     prior.set_b0(dataset.simulation().b0());
+    if (dataset.simulation().has_cosmology())
+      *prior.mutable_cosmology() = dataset.simulation().cosmology();
+    if (dataset.simulation().has_redshift())
+      *prior.mutable_redshift() = dataset.simulation().redshift();
+  }
+  if (dataset.has_observation()) {
+    const std::string& preset = dataset.observation().experiment();
+    prior.set_experiment(preset.empty() ? "custom" : preset);
+  }
+  if (!card.calibration_dataset.empty()) training.set_calibration(card.calibration_dataset);
+  if (card.calibration_maps > 0) model.set_calibration_maps(card.calibration_maps);
+  if (const LeakTests& tests = card.leak_tests; tests.maps > 0) {
+    v1::LeakTests& told = *model.mutable_leak_tests();
+    told.set_maps(tests.maps);
+    told.set_grid_r2(tests.grid_r2);
+    told.set_ring_r2(tests.ring_r2);
+    told.set_leaks(tests.Leaks());
   }
   model.set_geometry(GeometryOf(dataset));
   model.set_tau_convention(dataset.tau_convention());

@@ -3,6 +3,7 @@
 // Between the API's specs and core's.
 
 #include "core/sim/spec.h"
+#include "core/sky/experiment.h"
 #include "core/train/model_card.h"
 #include "core/train/sweep.h"
 #include "ksztau/v1/model.pb.h"
@@ -14,6 +15,9 @@ TauConvention ToCore(v1::TauConvention convention);
 DatasetSpec ToCore(const v1::SimulateSpec& request);
 // Sets every field that describes the maps.
 void FillIn(const DatasetSpec& spec, v1::SimulateSpec& request);
+
+Experiment ToCore(const v1::ObserveSpec& request);
+void FillIn(const Experiment& experiment, v1::ObserveSpec& request);
 
 Settings SettingsIn(const v1::TrainSpec& request);
 

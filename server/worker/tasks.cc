@@ -14,6 +14,7 @@
 #include "server/store/data_folder.h"
 #include "server/store/records.h"
 #include "server/worker/learning_task.h"
+#include "server/worker/open_maps.h"
 #include "server/worker/specs.h"
 
 namespace ksztau::server {
@@ -52,13 +53,14 @@ void RunEvaluate(const Assignment& assignment, const path& output, const Reporte
   const DataFolder folder(assignment.data_folder());
   SetTensorThreads(assignment.threads());
   const Model model = Model::Load(folder.Model(assignment.model().job_id()), DeviceOf(assignment));
-  const MapSet maps(folder.Shards(assignment.dataset()));
+  const MapSet maps = OpenMaps(folder, assignment.dataset());
   v1::Evaluation evaluation;
   evaluation.set_job_id(assignment.job_id());
   evaluation.set_model(assignment.model().name());
   evaluation.set_model_version(assignment.model().version());
   evaluation.set_dataset(assignment.dataset().name());
   evaluation.set_model_geometry(assignment.model().geometry());
+  evaluation.set_model_leaks(Leaks(assignment.model()));
   evaluation.set_dataset_geometry(GeometryOf(assignment.dataset()));
   WriteFile(output, Evaluate(model, maps, ToRecord(evaluation), [&](double share) {
               report(Done(std::llround(share * static_cast<double>(assignment.items()))));
@@ -75,6 +77,7 @@ void RunTask(const Assignment& assignment, const path& output, const Reporter& r
       return RunLearning(assignment, DeviceOf(assignment), output, report);
     case v1::JobSpec::kEvaluate:
       return RunEvaluate(assignment, output, report);
+    case v1::JobSpec::kObserve:
     case v1::JobSpec::kSweep:
     case v1::JobSpec::kImportDataset:
     case v1::JobSpec::kImportModel:

@@ -65,7 +65,7 @@ Lesson LessonFor(const Recipe& recipe) {
   return {.head = Head(kFeatures, recipe.head, recipe.linear_path, recipe.dropout),
           .training_maps = kMaps,
           .training_batch =
-              [=](std::span<const int64_t> maps, int /*view*/) {
+              [=](std::span<const int64_t> maps, int /*view*/, int /*epoch*/) {
                 return Batch{.features = Rows(features, maps), .targets = Rows(targets, maps)};
               },
           .all_training = all,

@@ -115,7 +115,7 @@ TEST(Reference, OnlineFollowsMarglikTraining) {
                   .training_maps = all.targets.size(0),
                   // In order, as the other program took them.
                   .training_batch =
-                      [&](std::span<const int64_t> maps, int /*view*/) {
+                      [&](std::span<const int64_t> maps, int /*view*/, int /*epoch*/) {
                         const int64_t first =
                             std::exchange(served, served + std::ssize(maps)) % all.targets.size(0);
                         return Batch{.features = all.features.narrow(0, first, std::ssize(maps)),

@@ -47,7 +47,7 @@ TEST_F(InferenceTest, AStoredModelPredictsTheSameAfterARestart) {
                            prediction["sigma_noise"].get<double>()),
                 sigma, 1e-12);
     EXPECT_NEAR(prediction["interval_95"][1], prediction["tau"].get<double>() + 1.96 * sigma, 1e-6);
-    EXPECT_TRUE(prediction.at("in_distribution").is_null());
+    EXPECT_EQ(prediction.at("in_distribution"), true);
   }
 
   const std::string jobs = Json({"job", "list"}).dump();

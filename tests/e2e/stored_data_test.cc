@@ -26,6 +26,7 @@ TEST_F(StoredDataTest, Version1OpensWhole) {
   // What that release answered.
   const auto hybrid = Json({"predict", File("maps.h5"), "--model", "hybrid"})["predictions"][0];
   EXPECT_NEAR(hybrid["true_tau"], 0.0583315442, 1e-9);
+  EXPECT_TRUE(hybrid["in_distribution"].is_null());
   EXPECT_NEAR(hybrid["tau"], 0.0570540014, 1e-6);
   EXPECT_NEAR(hybrid["sigma"], 0.0066608530, 1e-6);
   const auto kronecker =

@@ -54,8 +54,10 @@ TEST(MockGpu, TrainsThePapersRecipesFromACache) {
 TEST(MockGpu, TrainsResumesAndPredicts) {
   const TempFolder folder;
   const MapSet maps = ToyMaps(folder / "maps", 60, 1);
-  const TrainingSpec spec{.recipe_name = "hybrid",
-                          .settings = {{"patch", "4"}, {"window", "2"}, {"epochs", "2"}}};
+  const TrainingSpec spec{
+      .recipe_name = "hybrid",
+      .settings = {{"patch", "4"}, {"window", "2"}, {"epochs", "2"}, {"whiten", "true"}},
+      .field_deg = 2};
   const TrainingControl control{.device = kGpu,
                                 .checkpoint = folder / "checkpoint",
                                 .should_pause = [](const auto& epoch) { return epoch.epoch == 1; }};

@@ -1,6 +1,7 @@
 #include "core/train/trainer.h"
 
 #include <algorithm>
+#include <set>
 
 #include "core/base/error.h"
 #include "core/train/metrics.h"
@@ -208,6 +209,52 @@ TEST_F(TrainerTest, ObjectsToMapsThatArePlainlyWrong) {
   std::vector<float> masked(maps_[0].ksz.begin(), maps_[0].ksz.end());
   std::fill_n(masked.begin(), kToySide, 0);
   EXPECT_THAT(PredictOne(model, masked).objection, testing::HasSubstr("blank row"));
+}
+
+TEST_F(TrainerTest, ACalibrationDatasetSetsTheErrorBarAndNothingElse) {
+  const MapSet others = ToyMaps(folder_ / "others", 400, 3);
+  TrainingSpec spec{.recipe_name = "spectrum", .seed = 1, .field_deg = 2};
+  const Model plain = Finished(Train(maps_, spec, {}));
+  spec.calibration = &others;
+  const Model model = Finished(Train(maps_, spec, {}));
+  double chi2 = 0;
+  for (int64_t i = 0; i < others.size(); ++i) {
+    const Prediction found = PredictOne(model, others[i].ksz);
+    EXPECT_EQ(found.tau, PredictOne(plain, others[i].ksz).tau);
+    chi2 += std::pow((found.tau - others[i].tau) / found.sigma, 2);
+  }
+  EXPECT_NEAR(chi2, 400, 0.01);
+  EXPECT_TRUE(model.HasSeen(others[0].spec.seed));
+  spec.calibration = &maps_;
+  EXPECT_REFUSAL(Train(maps_, spec, {}), InvalidInput,
+                 "has 0 boxes that the training dataset lacks");
+}
+
+TEST_F(TrainerTest, EachEpochDrawsFreshNoiseForTheTrainingMapsAlone) {
+  const std::filesystem::path shard = folder_ / "observed";
+  ToyMaps(shard, 100, 1);
+  std::map<uint32_t, std::set<int64_t>> drawn;
+  const MapSet maps({&shard, 1}, [&](const StoredMap& map, int64_t index, uint32_t draw) {
+    drawn[draw].insert(index);
+    return std::vector(map.ksz.begin(), map.ksz.end());
+  });
+  Fit(maps, "spectrum", {{"fresh_noise", "true"}, {"epochs", "3"}});
+  ASSERT_EQ(drawn.size(), 4);
+  EXPECT_EQ(drawn[0].size(), 85);
+  EXPECT_EQ(drawn[1].size(), 70);
+  EXPECT_EQ(drawn[3], drawn[1]);
+}
+
+TEST_F(TrainerTest, AFilteredModelIgnoresLargeScalesAlsoOnceSaved) {
+  const Model model = Fit(maps_, "spectrum", {{"min_ell", "700"}, {"whiten", "true"}});
+  model.Save(folder_ / "filtered");
+  std::vector<float> tilted(maps_[0].ksz.begin(), maps_[0].ksz.end());
+  for (size_t i = 0; i < tilted.size(); ++i) tilted[i] += 1e-7F * static_cast<float>(i % kToySide);
+  const Prediction expected = PredictOne(model, maps_[0].ksz);
+  const Prediction found = PredictOne(Model::Load(folder_ / "filtered"), tilted);
+  EXPECT_NEAR(found.tau, expected.tau, 0.1 * expected.sigma);
+  EXPECT_TRUE(found.trusted);
+  EXPECT_REFUSAL(Fit(maps_, "spectrum", {{"min_ell", "1400"}}), InvalidInput, "reach ℓ = 1440");
 }
 
 TEST_F(TrainerTest, RefusesAMapOfAnotherSize) {

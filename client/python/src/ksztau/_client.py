@@ -36,6 +36,7 @@ class Queueing(TypedDict, total=False):
 
 
 class Training(Queueing, total=False):
+    calibration: str | Dataset
     recipe: str
     settings: Mapping[str, Setting]
     seed: int
@@ -59,6 +60,15 @@ class Simulation(Queueing, total=False):
     cosmology: Mapping[str, float]
     power: ArrayLike
     parameters: ArrayLike
+
+
+class Observing(Queueing, total=False):
+    experiment: str
+    noise: ArrayLike
+    beam: float
+    late_ksz: Span
+    foregrounds: Span
+    seed: int
 
 
 def _require_known(options: Mapping[str, Any], kind: Any) -> None:
@@ -88,9 +98,11 @@ def _simulation(name: str, options: Simulation) -> dict[str, Any]:
 def _training(name: str, dataset: str | Dataset, options: Training) -> dict[str, Any]:
     _require_known(options, Training)
     weights = options.get("weights")
+    calibration = options.get("calibration")
     return {
         "name": name,
         "dataset": name_of(dataset),
+        "calibration": None if calibration is None else name_of(calibration),
         "recipe": options.get("recipe"),
         "settings": {k: _specs.setting(v) for k, v in (options.get("settings") or {}).items()},
         "seed": options.get("seed"),
@@ -145,6 +157,23 @@ class Client:
         """Checks a simulation's options, and gives its memory and disk."""
         spec = {"simulate": _simulation(os.urandom(16).hex(), options)}
         return cast(Estimate, record(self._request(spec, options, dry_run=True).estimate))
+
+    def observe(
+        self, name: str, dataset: str | Dataset, **options: Unpack[Observing]
+    ) -> Job[Dataset]:
+        """The options are those of `ksztau observe`. `noise` is rows of (ell, power)."""
+        _require_known(options, Observing)
+        spec = {
+            "name": name,
+            "dataset": name_of(dataset),
+            "experiment": options.get("experiment"),
+            "noise": _specs.table("noise", options.get("noise"), "ell", "power"),
+            "beam_arcmin": options.get("beam"),
+            "late_ksz": _specs.span("late_ksz", options.get("late_ksz")),
+            "foregrounds": _specs.span("foregrounds", options.get("foregrounds")),
+            "seed": options.get("seed"),
+        }
+        return self._submit({"observe": spec}, options)
 
     def train(self, name: str, dataset: str | Dataset, **options: Unpack[Training]) -> Job[Model]:
         """A name that exists gets a new version. `settings` change the recipe's."""

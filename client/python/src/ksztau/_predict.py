@@ -13,14 +13,14 @@ from ._errors import InvalidInput, MapWarning
 from ._records import Prior, record
 from ._sky import BYTES_PER_MESSAGE, Patches, Sky
 
-_LEAK = "The model learnt from the paper geometry, which leaks τ: σ is too small for a real sky."
+_LEAK = "The model learnt from a geometry that leaks τ: σ is too small for a real sky."
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Prediction:
     """For one map, numbers. For a stack, arrays with an entry for each map.
 
-    A map that is plainly unlike the model's training maps is `refused`, with a `reason`, and its
+    A map that is unlike the model's training maps is `refused`, with a `reason`, and its
     numbers are NaN unless they were forced.
     """
 
@@ -38,6 +38,8 @@ class Prediction:
     prior: Prior
     geometry: str | None
     tau_convention: str
+    assumptions: str
+    model_leaks: bool
 
     def __repr__(self) -> str:
         shown = 10
@@ -51,12 +53,8 @@ class Prediction:
         ]
         if np.size(self.tau) > shown:
             lines.append(f"... of {np.size(self.tau)} maps")
-        low, high = self.prior.tau
-        lines.append(
-            f"Model {self.model}:{self.model_version}. σ assumes maps like its training maps, with "
-            f"τ from {low:.4f} to {high:.4f} ({self.tau_convention})."
-        )
-        return "\n".join(lines + [_LEAK] * (self.geometry == "paper"))
+        lines.append(f"Model {self.model}:{self.model_version}. {self.assumptions}")
+        return "\n".join(lines + [_LEAK] * self.model_leaks)
 
 
 def _batches(patches: Patches) -> Iterator[tuple[Sky, bytes]]:

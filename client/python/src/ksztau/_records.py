@@ -23,6 +23,8 @@ class Dataset:
     tau_convention: str
     simulation: Spec | None = field(repr=False)
     imported: Spec | None = field(repr=False)
+    observation: Spec | None = field(repr=False)
+    parent_job_id: int | None = field(repr=False)
     imported_boxes: int | None = field(repr=False)
     shards: int = field(repr=False)
     bytes: int
@@ -41,6 +43,19 @@ class Prior:
     alpha: Range | None
     k0: Range | None
     b0: float | None
+    cosmology: Spec | None
+    redshift: Range | None
+    experiment: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class LeakTests:
+    """How well position in a map tells τ, which on a real sky it does not."""
+
+    maps: int
+    grid_r2: float
+    ring_r2: float
+    leaks: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +73,8 @@ class Model:
     training_maps: int
     validation_maps: int = field(repr=False)
     test_maps: int = field(repr=False)
+    calibration_maps: int | None = field(repr=False)
+    leak_tests: LeakTests | None = field(repr=False)
     best_epoch: int = field(repr=False)
     log_evidence: float = field(repr=False)
     bf16_shift: float | None = field(repr=False)
@@ -129,6 +146,8 @@ class Evaluation(Metrics):
     out_of_distribution: int
     model_geometry: str | None
     dataset_geometry: str | None
+    model_leaks: bool
+    leak_tests: LeakTests | None
     errors: Metrics | None = field(repr=False)
     by_tau: list[TauBin] = field(repr=False)
     job_id: int | None
@@ -187,6 +206,7 @@ _RECORDS: dict[str, Any] = {
     for kind in (
         Dataset,
         Prior,
+        LeakTests,
         Model,
         Epoch,
         Trial,
