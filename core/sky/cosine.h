@@ -9,7 +9,7 @@ class CosineTransform : public torch::nn::Module {
  public:
   explicit CosineTransform(int64_t side);
 
-  // [maps, side, side] → [maps, reach, reach]: the lowest modes.
+  // [..., side, side] → [..., reach, reach]: the lowest modes, or all if there are fewer.
   at::Tensor ToModes(const at::Tensor& maps, int64_t reach) const;
   at::Tensor ToModes(const at::Tensor& maps) const { return ToModes(maps, maps.size(-1)); }
   // Modes beyond those given are zero.

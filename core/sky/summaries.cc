@@ -14,6 +14,8 @@ using std::numbers::pi;
 constexpr double kFirstEdgeRadius = 3;
 constexpr int64_t kMinModesPerBand = 6;
 constexpr double kMinWaveletRadius = 4;
+// The velocity varies on larger scales than this, whatever the pixels' size.
+constexpr int64_t kEnvelopeReach = 128;
 // Keeps the logarithms and ratios of a blank map finite.
 constexpr double kTiny = 1e-20;
 
@@ -34,63 +36,21 @@ std::vector<double> BandEdges(const at::Tensor& radii, int bands, double min_rad
   return edges;
 }
 
-}  // namespace
-
-Summaries::Summaries(int64_t side, int bands, int octaves, double min_radius)
-    : transform_(register_module("transform", std::make_shared<CosineTransform>(side))) {
-  const auto length = static_cast<double>(side);
-  const at::Tensor radii = ModeRadii(side);
-  const std::vector<double> edges = BandEdges(radii, bands, min_radius);
-  // One more band collects the lowest modes and the corners, and is dropped.
-  band_of_mode_ = at::bucketize(radii.flatten(), at::tensor(edges, at::kDouble))
-                      .masked_fill_(radii.flatten() <= min_radius, std::ssize(edges));
-  RegisterDerived(*this, "band_of_mode", band_of_mode_);
-  modes_per_band_ = RegisterDerived(*this, "modes_per_band",
-                                    at::bincount(band_of_mode_).slice(0, 0, std::ssize(edges)));
-
-  for (int octave = 1; octave <= octaves; ++octave) {
-    const double peak = std::ldexp(length, -octave);
-    if (peak < std::max(kMinWaveletRadius, min_radius / std::numbers::sqrt2)) break;
-    const auto reach = static_cast<int64_t>(std::ceil(2 * peak));
-    const at::Tensor octaves_off = at::log2(radii.slice(0, 0, reach).slice(1, 0, reach) / peak);
-    wavelets_.push_back(
-        RegisterDerived(*this, "wavelet" + std::to_string(octave),
-                        at::cos(octaves_off.clamp(-1, 1) * (pi / 2)).square().to(at::kFloat)));
+// [mode, band]: the means over radii up to 4, then up to 8, and so on.
+at::Tensor OctaveBands(int64_t reach) {
+  const at::Tensor radii = ModeRadii(reach).flatten();
+  std::vector<at::Tensor> bands;
+  for (int64_t low = 0, high = 4; high <= reach; low = high, high *= 2) {
+    const at::Tensor within = ((radii > low) & (radii <= high)).to(at::kFloat);
+    bands.push_back(within / within.sum());
   }
+  return at::stack(bands, 1);
 }
 
-int64_t Summaries::Size() const {
-  const int64_t scales = std::ssize(wavelets_);
-  return Bands() + 2 * scales + scales * (scales - 1) / 2;
-}
-
-at::Tensor Summaries::operator()(const at::Tensor& maps) const {
-  // Removing the mean first keeps a large offset's rounding out of the other modes.
-  const at::Tensor centred = maps - maps.mean({1, 2}, /*keepdim=*/true);
-  const at::Tensor modes = transform_->ToModes(centred);
-  const at::Tensor powers = LogBandPowers(modes);
-  return wavelets_.empty() ? powers : at::cat({powers, WaveletMoments(modes)}, 1);
-}
-
-at::Tensor Summaries::LogBandPowers(const at::Tensor& modes) const {
-  const at::Tensor power = modes.flatten(1).to(at::kDouble).square();
-  const at::Tensor sums = at::zeros({modes.size(0), Bands() + 1}, power.options())
-                              .scatter_add_(1, band_of_mode_.expand_as(power), power);
-  return at::log(sums.slice(1, 0, Bands()) / modes_per_band_ + kTiny).to(at::kFloat);
-}
-
-// For each scale how sparse and how peaked its field is, and for each pair of scales how their
-// amplitudes go together. All are free of the map's own amplitude.
-at::Tensor Summaries::WaveletMoments(const at::Tensor& modes) const {
-  std::vector<at::Tensor> fields;
-  for (const at::Tensor& wavelet : wavelets_) {
-    const int64_t reach = wavelet.size(0);
-    const at::Tensor passed = modes.slice(1, 0, reach).slice(2, 0, reach) * wavelet;
-    fields.push_back(transform_->ToMaps(passed).flatten(1));
-  }
-  at::Tensor amplitude = at::stack(fields, 1).abs_();  // [maps, scale, pixel]
+// From amplitudes [maps, scale, pixel]: for each scale how sparse and how peaked its field is, and
+// for each pair of scales how they go together.
+at::Tensor Moments(const at::Tensor& amplitude) {
   const auto pixels = static_cast<double>(amplitude.size(2));
-  amplitude /= amplitude.norm(2, {2}, /*keepdim=*/true) / std::sqrt(pixels) + kTiny;
   const at::Tensor mean = amplitude.mean(2);
   const at::Tensor kurtosis = amplitude.square().square_().mean(2);
   const at::Tensor covariance = at::bmm(amplitude, amplitude.transpose(1, 2)) / pixels -
@@ -100,6 +60,77 @@ at::Tensor Summaries::WaveletMoments(const at::Tensor& modes) const {
   return at::cat({mean, at::log(kurtosis + kTiny),
                   covariance.flatten(1).index_select(1, pairs[0] * mean.size(1) + pairs[1])},
                  1);
+}
+
+}  // namespace
+
+Summaries::Summaries(int64_t side, Counts counts, double min_radius)
+    : transform_(register_module("transform", std::make_shared<CosineTransform>(side))) {
+  const auto length = static_cast<double>(side);
+  const at::Tensor radii = ModeRadii(side);
+  const std::vector<double> edges = BandEdges(radii, counts.bands, min_radius);
+  // One more band collects the lowest modes and the corners, and is dropped.
+  band_of_mode_ = at::bucketize(radii.flatten(), at::tensor(edges, at::kDouble))
+                      .masked_fill_(radii.flatten() <= min_radius, std::ssize(edges));
+  RegisterDerived(*this, "band_of_mode", band_of_mode_);
+  modes_per_band_ = RegisterDerived(*this, "modes_per_band",
+                                    at::bincount(band_of_mode_).slice(0, 0, std::ssize(edges)));
+
+  for (int octave = 1; octave <= counts.octaves; ++octave) {
+    const double peak = std::ldexp(length, -octave);
+    if (peak < std::max(kMinWaveletRadius, min_radius / std::numbers::sqrt2)) break;
+    const auto reach = static_cast<int64_t>(std::ceil(2 * peak));
+    const at::Tensor octaves_off = at::log2(radii.slice(0, 0, reach).slice(1, 0, reach) / peak);
+    wavelets_.push_back(
+        RegisterDerived(*this, "wavelet" + std::to_string(octave),
+                        at::cos(octaves_off.clamp(-1, 1) * (pi / 2)).square().to(at::kFloat)));
+  }
+  envelopes_ = std::clamp<int64_t>(std::ssize(wavelets_) - 1, 0, counts.envelopes);
+  envelope_bands_ =
+      RegisterDerived(*this, "envelope_bands", OctaveBands(std::min(side, kEnvelopeReach)));
+}
+
+int64_t Summaries::Size() const {
+  const int64_t scales = std::ssize(wavelets_);
+  return Bands() + 2 * scales + scales * (scales - 1) / 2 + envelopes_ * envelope_bands_.size(1);
+}
+
+at::Tensor Summaries::operator()(const at::Tensor& maps) const {
+  // Removing the mean first keeps a large offset's rounding out of the other modes.
+  const at::Tensor centred = maps - maps.mean({1, 2}, /*keepdim=*/true);
+  const at::Tensor modes = transform_->ToModes(centred);
+  const at::Tensor powers = LogBandPowers(modes);
+  if (wavelets_.empty()) return powers;
+  const at::Tensor amplitudes = Amplitudes(modes);
+  std::vector<at::Tensor> parts = {powers, Moments(amplitudes.flatten(2))};
+  if (envelopes_ > 0) parts.push_back(EnvelopeSpectra(amplitudes));
+  return at::cat(parts, 1);
+}
+
+at::Tensor Summaries::LogBandPowers(const at::Tensor& modes) const {
+  const at::Tensor power = modes.flatten(1).to(at::kDouble).square();
+  const at::Tensor sums = at::zeros({modes.size(0), Bands() + 1}, power.options())
+                              .scatter_add_(1, band_of_mode_.expand_as(power), power);
+  return at::log(sums.slice(1, 0, Bands()) / modes_per_band_ + kTiny).to(at::kFloat);
+}
+
+// [maps, scale, side, side]: the size of each scale's field, with its RMS divided out.
+at::Tensor Summaries::Amplitudes(const at::Tensor& modes) const {
+  std::vector<at::Tensor> fields;
+  for (const at::Tensor& wavelet : wavelets_) {
+    const int64_t reach = wavelet.size(0);
+    fields.push_back(transform_->ToMaps(modes.slice(1, 0, reach).slice(2, 0, reach) * wavelet));
+  }
+  const at::Tensor amplitudes = at::stack(fields, 1).abs_();
+  return amplitudes.div_(amplitudes.norm(2, {2, 3}, /*keepdim=*/true) / modes.size(1) + kTiny);
+}
+
+// Small-scale power follows the square of the velocity, and varies less across a map the longer
+// reionization lasts. A product of two scales' envelopes has that without their own noise.
+at::Tensor Summaries::EnvelopeSpectra(const at::Tensor& amplitudes) const {
+  const at::Tensor modes =
+      transform_->ToModes(amplitudes.slice(1, 0, envelopes_ + 1), kEnvelopeReach).flatten(2);
+  return (modes.slice(1, 0, envelopes_) * modes.slice(1, 1)).matmul(envelope_bands_).flatten(1);
 }
 
 }  // namespace ksztau

@@ -11,9 +11,14 @@ namespace ksztau {
 // on the cosine transform, which needs no taper on a map that is not periodic. Thread-safe.
 class Summaries : public torch::nn::Module {
  public:
-  // Up to `bands` log band powers and the moments of up to `octaves` wavelet scales: a small map
-  // gets fewer, so that none is empty. None is for modes up to `min_radius`.
-  Summaries(int64_t side, int bands, int octaves, double min_radius = 0);
+  // A small map gets fewer of each, so that none is empty.
+  struct Counts {
+    int bands = 0;      // Log band powers.
+    int octaves = 0;    // Wavelet scales.
+    int envelopes = 0;  // Pairs of neighbouring scales, from the finest.
+  };
+  // None is for modes up to `min_radius`.
+  Summaries(int64_t side, Counts counts, double min_radius = 0);
 
   // The band powers come first.
   int64_t Bands() const { return modes_per_band_.size(0); }
@@ -24,11 +29,14 @@ class Summaries : public torch::nn::Module {
 
  private:
   at::Tensor LogBandPowers(const at::Tensor& modes) const;
-  at::Tensor WaveletMoments(const at::Tensor& modes) const;
+  at::Tensor Amplitudes(const at::Tensor& modes) const;
+  at::Tensor EnvelopeSpectra(const at::Tensor& amplitudes) const;
 
   std::shared_ptr<CosineTransform> transform_;
   at::Tensor band_of_mode_;
   at::Tensor modes_per_band_;
+  int64_t envelopes_ = 0;
+  at::Tensor envelope_bands_;         // [mode, band], whose columns average.
   std::vector<at::Tensor> wavelets_;  // Finest first, each cropped to the modes that it passes.
 };
 

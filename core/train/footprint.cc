@@ -47,7 +47,8 @@ Footprint TrainingFootprint(const Recipe& recipe, int side, int64_t maps) {
   // LibTorch's kernels and buffers, once they are in use.
   constexpr double kLibraryBytes = 200e6;
   auto [features, weights, learning_weights, activations] = CountTransformer(recipe, side);
-  if (recipe.summaries) features += recipe.bands + recipe.octaves * (recipe.octaves + 3) / 2.0;
+  if (recipe.summaries)
+    features += recipe.bands + recipe.octaves * (recipe.octaves + 3) / 2.0 + 6 * recipe.envelopes;
 
   double inputs = features;
   double jacobian = 2 * features;

@@ -84,7 +84,9 @@ Model Model::Load(const std::filesystem::path& path, const Device& device) {
   const SafetensorsFile file(path, kModelFormat);
   auto parts = std::make_shared<Parts>();
   const ModelCard& card = parts->card = ModelCardFromJson(file.Text(kCardKey));
-  parts->network = Network(MakeRecipe(card.recipe_name, card.settings), card.side, card.field_deg);
+  Settings settings = card.settings;
+  settings.try_emplace("envelopes", "0");  // Format 1 had none.
+  parts->network = Network(MakeRecipe(card.recipe_name, settings), card.side, card.field_deg);
 
   ReadTensors(file, StateOf(*parts->network));
   parts->network->to(ToTorch(device));

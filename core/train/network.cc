@@ -43,7 +43,10 @@ int64_t InferenceBatch(int64_t side, int views, torch::Device device) {
 NetworkImpl::NetworkImpl(const Recipe& recipe, int side, double field_deg)
     : recipe_(recipe),
       summaries_(register_module(
-          "summaries", std::make_shared<Summaries>(side, recipe.bands, recipe.octaves,
+          "summaries", std::make_shared<Summaries>(side,
+                                                   Summaries::Counts{.bands = recipe.bands,
+                                                                     .octaves = recipe.octaves,
+                                                                     .envelopes = recipe.envelopes},
                                                    recipe.min_ell / EllPerRadius(field_deg)))),
       summary_mean_(register_buffer("summary_mean", torch::zeros({summaries_->Size()}))),
       summary_std_(register_buffer("summary_std", torch::ones({summaries_->Size()}))),

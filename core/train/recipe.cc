@@ -40,6 +40,7 @@ void ForEachSetting(AnyRecipe& recipe, const Visit& visit) {
   visit("summaries", recipe.summaries, 0, 1);
   visit("bands", recipe.bands, 1, 256);
   visit("octaves", recipe.octaves, 0, 10);
+  visit("envelopes", recipe.envelopes, 0, 9);
   visit("head", recipe.head, 1, 4096);
   visit("linear_path", recipe.linear_path, 0, 1);
   visit("dropout", recipe.dropout, 0, 0.9);
@@ -156,6 +157,7 @@ Recipe NamedRecipe(std::string_view name) {
   } else if (name == "paper-online") {
     recipe.unfrozen = 0;
     recipe.head = {32, 64};
+    recipe.dropout = 0.2;
     recipe.batch = 16;
     recipe.lr = 1e-4;
     recipe.schedule = "constant";

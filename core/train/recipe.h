@@ -13,7 +13,7 @@ namespace ksztau {
 
 // All that decides a model, besides its dataset and seed. The defaults are those of `hybrid`, and
 // docs/models.md explains each. A setting that a stored model lacks takes its named recipe's
-// default, so a new one's default must do what was done without it.
+// default, so a new one's default must do what was done without it, or Model::Load must set it.
 struct Recipe {
   // The Swin transformer. No depths, no transformer.
   std::vector<int> depths = {2, 2};
@@ -39,10 +39,11 @@ struct Recipe {
   bool summaries = true;  // Whether the head gets them. They always serve to refuse maps.
   int bands = 24;
   int octaves = 6;
+  int envelopes = 3;
 
-  std::vector<int> head = {64};
+  std::vector<int> head = {64, 64};
   bool linear_path = true;
-  double dropout = 0.2;
+  double dropout = 0.05;
 
   int epochs = 20;
   int patience = 0;
@@ -54,7 +55,7 @@ struct Recipe {
   int plateau_patience = 5;
   double clip = 1;
   double weight_decay = 0.05;
-  double head_decay = 2000;  // Divided by the number of training maps, as a prior would be.
+  double head_decay = 6000;  // Divided by the number of training maps, as a prior would be.
   double validation_fraction = 0.15;
   double test_fraction = 0.15;
 

@@ -1,0 +1,22 @@
+"""Datasets and models that are made only if the server does not have them."""
+
+import ksztau
+
+
+def _found_or_made(find, make, name):
+    try:
+        return find(name)
+    except ksztau.NotFound:
+        return make().wait()
+
+
+def dataset(client, name, **options):
+    return _found_or_made(client.dataset, lambda: client.simulate(name, **options), name)
+
+
+def observed(client, name, parent, **options):
+    return _found_or_made(client.dataset, lambda: client.observe(name, parent, **options), name)
+
+
+def model(client, name, maps, **options):
+    return _found_or_made(client.model, lambda: client.train(name, maps, **options), name)
