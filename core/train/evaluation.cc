@@ -13,7 +13,9 @@ namespace {
 
 using nlohmann::json;
 
-constexpr size_t kMapsPerReport = 64;
+constexpr int kMapsPerReport = 64;
+// Observed maps are held in memory.
+constexpr int kMaxPixelsPerReport = 1 << 23;
 constexpr size_t kMaxTauBins = 5;
 constexpr size_t kMinMapsPerBin = 20;
 
@@ -73,7 +75,9 @@ std::string Evaluate(const Model& model, const MapSet& maps, const std::string& 
           "the model has learnt from every box of the dataset; simulate one with another seed");
 
   std::vector<Scored> scored;
-  ForEachBatch<int64_t>(unseen, kMapsPerReport, [&](const auto batch) {
+  const int at_once =
+      std::clamp(kMaxPixelsPerReport / (maps.side() * maps.side()), 1, kMapsPerReport);
+  ForEachBatch<int64_t>(unseen, at_once, [&](const auto batch) {
     for (Prediction& prediction : model.Predict(maps.Pixels(batch))) {
       const int64_t i = unseen[scored.size()];
       scored.push_back({.index = i,

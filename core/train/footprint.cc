@@ -67,6 +67,10 @@ Footprint TrainingFootprint(const Recipe& recipe, int side, int64_t maps) {
     curvature = (2 * static_cast<double>(recipe.head.size()) + 9) * training * training;
   }
 
+  // A batch that is observed or filtered is held whole, in several forms.
+  const bool prepares_maps =
+      recipe.fresh_noise || (recipe.HasSwin() && (recipe.whiten || recipe.min_ell > 0));
+  if (prepares_maps) activations += 6 * std::pow(side, 2);
   const double summaries = 32 * std::pow(side, 2);
   // Each weight has a packed copy and one in a file. One that learns also has a gradient, two
   // moments and a best value.

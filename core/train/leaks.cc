@@ -95,8 +95,9 @@ LeakTests TestForLeaks(const MapSet& maps, std::span<const int64_t> indices, dou
   const RingFeatures ring_features(maps.side(), field_deg);
   std::vector<at::Tensor> grids;
   std::vector<at::Tensor> rings;
-  for (const int64_t& index : chosen) {
-    const at::Tensor map = StackMicrokelvin(maps.Pixels({&index, 1}), maps.side(), at::kCPU)[0];
+  for (const int64_t index : chosen) {
+    // Before any telescope, whose CMB would hide a leak from these tests but not from a model.
+    const at::Tensor map = StackMicrokelvin({&maps[index].ksz, 1}, maps.side(), at::kCPU)[0];
     grids.push_back(GridFeatures(map));
     rings.push_back(ring_features(map));
   }

@@ -69,8 +69,8 @@ Space DefaultSpace(std::string_view recipe_name) {
     return {Between("lr", kLog, 1e-5, 5e-4), Between("lr_hyp", kLog, 1e-3, 5e-2),
             Between("dropout", kLinear, 0.1, 0.5), Between("head", kInteger, 16, 64, 2)};
   }
-  return {Between("lr", kLog, 1e-3, 1e-2), Between("head_decay", kLog, 200, 9000),
-          Between("dropout", kLinear, 0, 0.5), Between("head", kInteger, 16, 128)};
+  return {Between("lr", kLog, 1e-3, 1e-2), Between("head_decay", kLog, 1000, 20000),
+          Between("dropout", kLinear, 0, 0.3), Between("head", kInteger, 16, 128, 2)};
 }
 
 std::vector<Settings> DrawTrials(const Space& space, int64_t trials, uint64_t seed) {

@@ -201,6 +201,9 @@ void Complete(v1::SweepSpec& spec, Store& store) {
   std::vector<Recipe> recipes;
   for (const v1::TrainSpec& run : Runs(spec))
     recipes.push_back(MakeRecipe(run.recipe(), SettingsIn(run)));
+  const v1::Dataset dataset = store.GetDataset(shared.dataset());
+  for (const Recipe& recipe : recipes)
+    RequireModesLeft(recipe, dataset.side(), dataset.field_deg());
   RequireRankable(space, recipes.front());
   CompletePruning(spec, recipes);
 }

@@ -11,10 +11,25 @@
 namespace ksztau::server {
 namespace {
 
+using google::protobuf::util::MessageDifferencer;
+
 v1::ObserveSpec TelescopeOf(const v1::Dataset& dataset) {
   v1::ObserveSpec spec = dataset.observation();
   spec.clear_name();
   spec.clear_dataset();
+  spec.clear_seed();
+  return spec;
+}
+
+// Without what only tells one draw of the maps from another.
+v1::SimulateSpec PhysicsOf(const v1::Dataset& dataset, bool with_ranges) {
+  v1::SimulateSpec spec;
+  *spec.mutable_power() = dataset.simulation().power();
+  DatasetSpec core = ToCore(dataset.simulation());
+  if (!with_ranges) core.prior = {.b0 = core.prior.b0};
+  FillIn(core, spec);
+  spec.clear_count();
+  spec.clear_maps_per_box();
   spec.clear_seed();
   return spec;
 }
@@ -28,11 +43,21 @@ void RequireFitToCalibrate(const v1::Dataset& others, const v1::Dataset& dataset
   require_same(SameField(others.field_deg(), dataset.field_deg()), "their field");
   require_same(others.tau_convention() == dataset.tau_convention(), "their convention for τ");
   require_same(GeometryOf(others) == GeometryOf(dataset), "their geometry");
-  require_same(
-      google::protobuf::util::MessageDifferencer::Equals(TelescopeOf(others), TelescopeOf(dataset)),
-      "how they are observed");
-  const bool same_seed = others.has_simulation() && dataset.has_simulation() &&
-                         others.simulation().seed() == dataset.simulation().seed();
+  require_same(MessageDifferencer::Equals(TelescopeOf(others), TelescopeOf(dataset)),
+               "how they are observed");
+  const bool simulated = others.has_simulation() && dataset.has_simulation();
+  if (simulated) {
+    // The ranges of a list are those of its draws.
+    const bool ranges =
+        others.simulation().parameters().empty() && dataset.simulation().parameters().empty();
+    require_same(MessageDifferencer::Equals(PhysicsOf(others, ranges), PhysicsOf(dataset, ranges)),
+                 "their prior, cosmology or box");
+  }
+  // Errors at one τ say little about those over the prior.
+  const double shared = std::min(others.tau().high(), dataset.tau().high()) -
+                        std::max(others.tau().low(), dataset.tau().low());
+  require_same(shared >= 0.7 * (dataset.tau().high() - dataset.tau().low()), "their range of τ");
+  const bool same_seed = simulated && others.simulation().seed() == dataset.simulation().seed();
   Require(others.name() != dataset.name() && !same_seed,
           "{} has the boxes of {}; simulate a calibration dataset with another seed", others.name(),
           dataset.name());

@@ -45,6 +45,13 @@ void ReadList(const v1::SimulateSpec& request, DatasetSpec& spec) {
           "a list of parameters sets count, zbar, alpha and k0; leave those out");
 }
 
+std::string ExperimentName(const v1::ObserveSpec& spec) {
+  if (spec.experiment().empty()) return "custom";
+  v1::ObserveSpec preset = spec;
+  FillIn(PresetExperiment(spec.experiment()), preset);
+  return spec.experiment() + (ToRecord(preset) == ToRecord(spec) ? "" : " (modified)");
+}
+
 }  // namespace
 
 TauConvention ToCore(v1::TauConvention convention) {
@@ -160,10 +167,7 @@ v1::Model ToApi(const ModelCard& card) {
     if (dataset.simulation().has_redshift())
       *prior.mutable_redshift() = dataset.simulation().redshift();
   }
-  if (dataset.has_observation()) {
-    const std::string& preset = dataset.observation().experiment();
-    prior.set_experiment(preset.empty() ? "custom" : preset);
-  }
+  if (dataset.has_observation()) prior.set_experiment(ExperimentName(dataset.observation()));
   if (!card.calibration_dataset.empty()) training.set_calibration(card.calibration_dataset);
   if (card.calibration_maps > 0) model.set_calibration_maps(card.calibration_maps);
   if (const LeakTests& tests = card.leak_tests; tests.maps > 0) {

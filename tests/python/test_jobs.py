@@ -126,3 +126,20 @@ def test_maps_of_one_tau_are_refused_before_any_job(client):
     with pytest.raises(ksztau.InvalidInput, match="nothing to learn"):
         client.train("never", "one-tau")
     client.delete_dataset("one-tau")
+
+
+def test_only_maps_of_the_same_prior_and_physics_calibrate_a_model(client, maps, sky):
+    def train(name, **options):
+        others = client.simulate(name, grid=32, count=40, seed=9, **options).wait()
+        return client.train("calibrated", "maps", recipe="spectrum", calibration=others)
+
+    for name, options in {"at-one-zbar": {"zbar": 8}, "other-b0": {"b0": 0.45}}.items():
+        with pytest.raises(ksztau.InvalidInput, match="their prior, cosmology or box"):
+            train(name, **options)
+    narrow = np.linspace(0.057, 0.059, len(maps.tau))
+    client.import_dataset(
+        "narrow", maps.ksz_maps, narrow, tau_convention="mass_he3", geometry="sky", **sky
+    )
+    with pytest.raises(ksztau.InvalidInput, match="their range of τ"):
+        client.train("calibrated", "maps", calibration="narrow")
+    assert train("alike", maps_per_box=2).wait().calibration_maps == 40

@@ -1,3 +1,6 @@
+import numpy as np
+
+
 def test_imported_maps_that_leak_mark_their_model_and_all_its_results(server, client, sky):
     client.simulate("tilted", grid=64, count=150, seed=5, geometry="paper").wait()
     maps = client.read_dataset("tilted")
@@ -13,6 +16,18 @@ def test_imported_maps_that_leak_mark_their_model_and_all_its_results(server, cl
     printed = server.run("evaluate", "leaky", "--dataset", "tilted").stdout
     assert "These maps leak τ" in printed
     assert "The model learnt from a geometry that leaks τ" in printed
+
+
+def test_a_telescope_does_not_hide_a_leak(client):
+    random = np.random.default_rng(1)
+    tau = random.uniform(0.05, 0.07, 80)
+    maps = random.standard_normal((80, 64, 64))
+    maps[:, :32] *= 20 * tau[:, None, None]
+    client.import_dataset("lopsided", maps, tau, units="uK", field_deg=1)
+    seen = client.observe("lopsided-seen", "lopsided", experiment="so", beam=2).wait()
+    model = client.train("lopsided", seen, recipe="spectrum", settings={"epochs": 1}).wait()
+    assert model.leak_tests.leaks
+    assert model.prior.experiment == "so (modified)"
 
 
 def test_sky_maps_do_not_leak_and_a_prediction_says_what_it_assumes(client, maps, sky):
