@@ -16,6 +16,9 @@ namespace {
 
 // Guessing the mean has a loss of 1.
 constexpr double kDivergedLoss = 1e8;
+// Adam's steps hold a weight no further out than one over its decay. With more, a head on a few
+// hundred maps cannot reach the ends of the prior.
+constexpr double kMaxHeadDecay = 15;
 
 [[noreturn]] void ReportDivergence(int epoch) {
   throw Diverged(fmt::format("training diverged in epoch {}; try a lower lr", epoch));
@@ -33,7 +36,8 @@ class Fit {
     for (const auto& [name, weights] : lesson.transformer_weights) {
       Add(name, weights, weights.dim() > 1 ? recipe.weight_decay : common);
     }
-    const double head_decay = recipe.head_decay / static_cast<double>(lesson.training_maps);
+    const double head_decay =
+        std::min(kMaxHeadDecay, recipe.head_decay / static_cast<double>(lesson.training_maps));
     for (const auto& item : head_->named_parameters()) {
       Add("head." + item.key(), item.value(), common + (item.value().dim() > 1 ? head_decay : 0));
     }

@@ -145,6 +145,9 @@ Recipe NamedRecipe(std::string_view name) {
   if (name == "spectrum") {
     recipe.depths = {};
     recipe.octaves = 0;
+    recipe.head = {64};
+    recipe.dropout = 0.2;
+    recipe.head_decay = 2000;
     recipe.epochs = 100;
   } else if (name == "paper-posthoc") {
     recipe.unfrozen = 2;
