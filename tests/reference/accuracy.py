@@ -1,5 +1,6 @@
 """Trains on pristine maps, and checks the accuracy, the calibration and the trust check."""
 
+import re
 import sys
 import warnings
 from pathlib import Path
@@ -52,13 +53,8 @@ def gross_changes(client, test):
     ell = 180 / test.field_deg * np.hypot(index[:, None], index).clip(1)
     random = np.random.default_rng(1)
 
-    table = np.loadtxt(
-        Path(__file__).parents[2] / "core/cosmo/planck2018_cmb.inc",
-        comments="//",
-        delimiter=",",
-        usecols=(0, 1),
-        converters=lambda text: float(text.strip("{} ")),
-    )
+    text = (Path(__file__).parents[2] / "core/cosmo/planck2018_cmb.inc").read_text()
+    table = np.array(re.findall(r"{(.*), (.*)}", text), float)
     cmb = (
         np.sqrt(2 * np.pi * np.interp(ell, *table.T)) / ell / np.radians(test.field_deg / side) * UK
     )
