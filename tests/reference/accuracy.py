@@ -20,8 +20,10 @@ def scores(client, name, recipe, **settings):
     job = client.evaluate(model(client, name, "training", **options), "test")
     found = job.wait()
     print(
-        f"{name:18} RMSE {found.rmse:.5f} ± {found.errors.rmse:.5f}, χ²/N {found.chi2 / found.n:.2f}, "
-        f"coverage {found.coverage_68:.1%} and {found.coverage_95:.1%}, calibrated: {found.calibrated}"
+        f"{name:18} RMSE {found.rmse:.5f} ± {found.errors.rmse:.5f}, "
+        f"χ²/N {found.chi2 / found.n:.2f}, "
+        f"coverage {found.coverage_68:.1%} and {found.coverage_95:.1%}, "
+        f"calibrated: {found.calibrated}"
     )
     return found, job.scores()
 
@@ -111,7 +113,8 @@ def check_trust(client):
         # The boxes are the same, so taking off their own errors removes most of the scatter.
         bias = (found.tau - changed.tau) / found.sigma - (before.tau - plain.tau) / before.sigma
         print(
-            f"{name:24} {found.refused.mean():6.1%} stopped, {found.near_edge.mean():4.0%} near the edge, "
+            f"{name:24} {found.refused.mean():6.1%} stopped, "
+            f"{found.near_edge.mean():4.0%} near the edge, "
             f"bias {bias.mean():+.2f} ± {bias.std() / np.sqrt(MAPS):.2f} σ"
         )
     return passed

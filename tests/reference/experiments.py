@@ -13,7 +13,8 @@ def report(client, name, maps, **settings):
     found = client.evaluate(trained).wait()
     print(
         f"{name:16} σ {found.mean_sigma:.4f}, RMSE {found.rmse:.4f} ± {found.errors.rmse:.4f}, "
-        f"R² {found.r2:.2f} ± {found.errors.r2:.2f}, χ²/N {found.chi2 / found.n:.2f}, on {found.n} maps"
+        f"R² {found.r2:.2f} ± {found.errors.r2:.2f}, "
+        f"χ²/N {found.chi2 / found.n:.2f}, on {found.n} maps"
     )
 
 
