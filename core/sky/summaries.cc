@@ -99,7 +99,7 @@ at::Tensor Summaries::operator()(const at::Tensor& maps) const {
   // Removing the mean first keeps a large offset's rounding out of the other modes.
   const at::Tensor centred = maps - maps.mean({1, 2}, /*keepdim=*/true);
   const at::Tensor modes = transform_->ToModes(centred);
-  const at::Tensor powers = LogBandPowers(modes);
+  at::Tensor powers = LogBandPowers(modes);
   if (wavelets_.empty()) return powers;
   const at::Tensor amplitudes = Amplitudes(modes);
   std::vector<at::Tensor> parts = {powers, Moments(amplitudes.flatten(2))};
