@@ -48,8 +48,8 @@ void ExpectSpectrum(Experiment experiment, const std::function<double(double)>& 
   const at::Tensor ell = Ells();
   for (int64_t i = 1; i < ell.numel(); ++i)
     ratio.data_ptr<double>()[i] /= expected(ell.data_ptr<double>()[i]);
-  for (double low = 50; low < 16000; low += std::min(low, 1000.0)) {
-    const at::Tensor band = ratio.index({(ell >= low) & (ell < low + std::min(low, 1000.0))});
+  for (int low = 50; low < 16000; low += std::min(low, 1000)) {
+    const at::Tensor band = ratio.index({(ell >= low) & (ell < low + std::min(low, 1000))});
     const double error = std::sqrt(2.0 / kMaps / static_cast<double>(band.numel()));
     EXPECT_NEAR(band.mean().item<double>(), 1, 4 * error) << "from ℓ = " << low;
   }
