@@ -5,7 +5,6 @@ dependencies:
   - python=3.11
   - numpy=1.26  # zreion needs NumPy 1.
   - scipy
-  - h5py
   - 21cmfast=3.3.1
   - matplotlib-base=3.8  # 21cmFAST needs one below 3.9.
   - pyfftw

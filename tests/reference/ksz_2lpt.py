@@ -2,8 +2,9 @@
 
 import sys
 
+import ksztau
 import numpy as np
-from datasets import simulated
+from on_server import dataset
 
 # zbar, alpha, k0, std z_re and five band powers in µK², from the logs that Robert Pearce
 # publishes in RobertxPearce/reionization-emulator.
@@ -30,14 +31,16 @@ def band_powers(ksz, field_deg):
 
 
 def main():
+    client = ksztau.connect()
     spreads, powers = [], []
     for seed, (zbar, alpha, k0, zre_std, published) in enumerate(RUNS):
         options = {"zbar": zbar, "alpha": alpha, "k0": k0, "seed": seed}
-        data, field_deg = simulated(
-            f"ksz-2lpt-{seed}", preset="full", geometry="paper", count=1, **options
+        made = dataset(
+            client, f"ksz-2lpt-{seed}", preset="full", geometry="paper", count=1, **options
         )
-        spreads.append(data["zre_std"][0] / zre_std)
-        powers.append(np.divide(band_powers(data["ksz_maps"][0], field_deg), published))
+        maps = client.read_dataset(made)
+        spreads.append(maps.zre_std[0] / zre_std)
+        powers.append(np.divide(band_powers(maps.ksz_maps[0], maps.field_deg), published))
     mean_powers = np.mean(powers, axis=0)
     print("std z_re, ours over theirs:", np.round(spreads, 4))
     print("band powers, mean of ours over theirs:", np.round(mean_powers, 3))

@@ -1,9 +1,13 @@
-"""Checks that position in a map tells τ in the paper geometry, and not in the sky geometry."""
+"""Checks that position in a map tells τ in the paper geometry, and not in the sky geometry.
+
+It shares no code with the leak tests of train and evaluate, so their figures can be compared.
+"""
 
 import sys
 
+import ksztau
 import numpy as np
-from datasets import simulated
+from on_server import dataset
 from scipy.fft import dctn, idctn
 
 MAPS = 700
@@ -53,12 +57,14 @@ def cross_validated_r2(x, y):
 
 
 def main():
+    client = ksztau.connect()
     passed = True
     for geometry in ("sky", "paper"):
-        data, field_deg = simulated(f"leaks-{geometry}", count=MAPS, seed=3, geometry=geometry)
+        made = dataset(client, f"leaks-{geometry}", count=MAPS, seed=3, geometry=geometry)
+        maps = client.read_dataset(made)
         for name, features in (("grid", grid_features), ("ring", ring_features)):
-            x = np.array([features(ksz, field_deg) for ksz in data["ksz_maps"]])
-            r2 = cross_validated_r2(x, data["tau_values"])
+            x = np.array([features(ksz, maps.field_deg) for ksz in maps.ksz_maps])
+            r2 = cross_validated_r2(x, maps.tau)
             print(f"{geometry:6}{name} test: R² = {r2:.3f}")
             passed &= (r2 < NO_LEAK_R2) == (geometry == "sky")
     return 0 if passed else 1
