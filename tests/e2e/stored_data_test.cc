@@ -74,5 +74,18 @@ TEST_F(StoredDataTest, Version3OpensWhole) {
   EXPECT_EQ(Json({"job", "watch", "2"})["tau"], Json({"dataset", "show", "here"})["tau"]);
 }
 
+// Observed maps are drawn afresh, so this also pins the spectra and the random numbers behind them.
+TEST_F(StoredDataTest, Version4OpensWhole) {
+  Serve("stored-v4");
+  EXPECT_EQ(Json({"model", "show", "observer"})["calibration_maps"], 20);
+  Json({"dataset", "export", "seen-maps", File("maps.h5")});
+  const auto found = Json({"predict", File("maps.h5"), "--force"})["predictions"][0];
+  EXPECT_NEAR(found["true_tau"], 0.0627392337, 1e-9);
+  EXPECT_NEAR(found["tau"], 0.0619977366, 1e-6);
+  EXPECT_NEAR(found["sigma"], 0.0054357140, 1e-6);
+  EXPECT_EQ(found["in_distribution"], true);
+  EXPECT_NEAR(Json({"evaluate", "observer"})["rmse"], 0.0056217944, 1e-6);
+}
+
 }  // namespace
 }  // namespace ksztau
