@@ -1,4 +1,5 @@
 import multiprocessing
+import os
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -93,6 +94,8 @@ def test_a_bad_map_raises_its_cause(client, maps, sky):
 def test_a_server_that_does_not_answer_passes_the_deadline(server, maps, sky):
     server.process.send_signal(signal.SIGSTOP)
     try:
+        # Its threads go on for a moment, which is enough to answer.
+        os.waitpid(server.process.pid, os.WUNTRACED)
         with pytest.raises(ksztau.DeadlineExceeded):
             server.client.predict(maps.ksz_maps[0], timeout=0.2, **sky)
     finally:
