@@ -17,6 +17,7 @@ constexpr int kChunk = 128;
 // Neighbours write overlapping memory, and a load that partly overlaps a pending store stalls.
 // Taking every eighth particle in turn keeps them apart.
 constexpr int kInterleave = 8;
+constexpr int kPrefetchEvery = 4;
 
 // The clouds of a run of particles along a row.
 struct alignas(kCacheLineBytes) Clouds {
@@ -72,7 +73,17 @@ KSZTAU_VECTORISED void ShapeClouds(const ParticleRow& row, int first, int n, int
   clouds.highest_plane = highest + 2;
 }
 
-// `planes` starts at the clouds' lowest.
+// In both functions, `planes` starts at the clouds' lowest. The sums can wait for only a few cache
+// lines at once, so this asks for most of them first.
+void PrefetchNodes(const Clouds& clouds, int32_t* const* planes, ptrdiff_t row_stride) {
+  for (int i = 0; i < clouds.count; i += kPrefetchEvery) {
+    for (int z = 0; z < 3; ++z) {
+      const int32_t* first = planes[clouds.plane[i] - clouds.lowest_plane + z] + clouds.offset[i];
+      for (int y = 0; y < 3; ++y) __builtin_prefetch(first + (y + 1) * row_stride);
+    }
+  }
+}
+
 KSZTAU_VECTORISED void AddClouds(const Clouds& clouds, int32_t* const* planes,
                                  ptrdiff_t row_stride) {
   const ptrdiff_t count = clouds.count;
@@ -126,8 +137,9 @@ void PartialDeposit::Add(const ParticleRow& row) {
   Clouds clouds;
   for (int first = 0; first < layout.n; first += kChunk) {
     ShapeClouds(row, first, layout.n, layout.row_stride, clouds);
-    AddClouds(clouds, Reach(row.z + clouds.lowest_plane, row.z + clouds.highest_plane),
-              layout.row_stride);
+    int32_t* const* planes = Reach(row.z + clouds.lowest_plane, row.z + clouds.highest_plane);
+    PrefetchNodes(clouds, planes, layout.row_stride);
+    AddClouds(clouds, planes, layout.row_stride);
   }
 }
 

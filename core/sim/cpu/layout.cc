@@ -14,11 +14,12 @@ PlaneLayout::PlaneLayout(int n_side)
       mode_lines(n / 2 + 1),
       mode_stride(RoundUp(n, 16)),
       pairs(CeilDiv(n, 2)),
-      pair_stride(LineStride(pairs)),
+      tile_stride(kTileWidth * ((n + 2) | 1)),
       row_stride(RoundUp(n + 3, 16)) {}
 
 size_t PlaneLayout::Bytes() const {
-  return std::max({sizeof(Complex) * mode_lines * mode_stride, sizeof(Complex) * n * pair_stride,
+  return std::max({sizeof(Complex) * mode_lines * mode_stride,
+                   sizeof(Complex) * CeilDiv(pairs, kTileWidth) * tile_stride,
                    sizeof(float) * (n + 2) * row_stride});
 }
 

@@ -26,9 +26,11 @@ struct PlaneLayout {
   int mode_lines;
   int mode_stride;
   // Half transformed: line kx, for all n of them, holds row y + i · row (y + pairs) at index y.
-  // Two real rows thus share one complex transform.
+  // Two real rows thus share one complex transform. The lines are cut into tiles, each of which is
+  // contiguous, since a transpose across a thousand pages would overflow the TLB.
+  static constexpr int kTileWidth = 8;
   int pairs;
-  int pair_stride;
+  int tile_stride;
   // Reals and counts: row y holds every x. A deposit uses two more rows and three more columns.
   int row_stride;
 };

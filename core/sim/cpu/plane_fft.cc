@@ -4,55 +4,71 @@
 #include <array>
 
 #include "core/sim/cpu/columns.h"
+#include "core/sim/cpu/prefetch.h"
 #include "core/sim/cpu/tile.h"
 #include "core/sim/cpu/vectorised.h"
 
 namespace ksztau {
 namespace {
 
-constexpr int kTileWidth = 8;
+constexpr int kTileWidth = PlaneLayout::kTileWidth;
 constexpr int kMaxFields = 6;
 static_assert(kMaxFields * (kTileWidth + 1) + 1 <= Scratch::kLines);
 
 // A plane in the half-transformed form of PlaneLayout.
 struct PairedPlane {
   Plane memory;
-  std::vector<Complex*> lines;
+  std::vector<Complex*> lines;  // Their parts in the first tile.
 };
 
 PairedPlane NewPairedPlane(Workspace& workspace) {
   const PlaneLayout& layout = workspace.layout();
   PairedPlane paired{.memory = workspace.NewPlane(), .lines = std::vector<Complex*>(layout.n)};
-  const Lines lines{.data = paired.memory.modes(), .stride = layout.pair_stride};
+  const Lines lines{.data = paired.memory.modes(), .stride = kTileWidth};
   for (int x = 0; x < layout.n; ++x) paired.lines[x] = lines[x];
   return paired;
 }
 
+[[gnu::always_inline]] inline void PrefetchNextLines(const Complex* positive,
+                                                     const Complex* negative) {
+  Prefetch(positive + kTileWidth, kTileWidth);
+  Prefetch(negative - kTileWidth, kTileWidth);
+}
+
 // From factor · (mode kx of the rows `low` and `high`) to modes kx and −kx of low + i · high.
 // Where those two modes are the same one, so are the results. Runs on into the lines' padding.
-KSZTAU_VECTORISED void PairRows(Complex factor, const Complex* low, const Complex* high,
-                                Complex* positive, Complex* negative, int pairs) {
+KSZTAU_VECTORISED void PairRows(const PlaneLayout& layout, Complex factor, const Complex* low,
+                                const Complex* high, Complex* positive, Complex* negative) {
   constexpr FourComplex kTimesI = {-1, 1, -1, 1, -1, 1, -1, 1};
   const FourComplex cross = factor.im * kTimesI;
-  for (int i = 0; i < pairs; i += 4) {
-    FourComplex a = *reinterpret_cast<const FourComplex*>(low + i);
-    FourComplex b = *reinterpret_cast<const FourComplex*>(high + i);
-    a = factor.re * a + cross * KSZTAU_SWAP_PARTS(a);
-    b = factor.re * b + cross * KSZTAU_SWAP_PARTS(b);
-    *reinterpret_cast<FourComplex*>(negative + i) = KSZTAU_SWAP_PARTS(b) - kTimesI * a;
-    *reinterpret_cast<FourComplex*>(positive + i) = a + kTimesI * KSZTAU_SWAP_PARTS(b);
+  const auto [pairs, stride] = std::pair{layout.pairs, layout.tile_stride};
+  for (int y = 0; y < pairs; y += kTileWidth, positive += stride, negative += stride) {
+    PrefetchNextLines(positive, negative);
+    for (int i = 0; i < kTileWidth; i += 4) {
+      FourComplex a = *reinterpret_cast<const FourComplex*>(low + y + i);
+      FourComplex b = *reinterpret_cast<const FourComplex*>(high + y + i);
+      a = factor.re * a + cross * KSZTAU_SWAP_PARTS(a);
+      b = factor.re * b + cross * KSZTAU_SWAP_PARTS(b);
+      *reinterpret_cast<FourComplex*>(negative + i) = KSZTAU_SWAP_PARTS(b) - kTimesI * a;
+      *reinterpret_cast<FourComplex*>(positive + i) = a + kTimesI * KSZTAU_SWAP_PARTS(b);
+    }
   }
 }
 
-// The inverse of PairRows.
-KSZTAU_VECTORISED void UnpairRows(const Complex* positive, const Complex* negative, Complex* low,
-                                  Complex* high, int pairs) {
-#pragma omp simd
-  for (int i = 0; i < pairs; ++i) {
-    low[i].re = 0.5F * (positive[i].re + negative[i].re);
-    low[i].im = 0.5F * (positive[i].im - negative[i].im);
-    high[i].re = 0.5F * (positive[i].im + negative[i].im);
-    high[i].im = 0.5F * (negative[i].re - positive[i].re);
+// The inverse of PairRows. The rows' padding must not overlap.
+KSZTAU_VECTORISED void UnpairRows(const PlaneLayout& layout, const Complex* positive,
+                                  const Complex* negative, Complex* low, Complex* high) {
+  constexpr FourComplex kConjugate = {1, -1, 1, -1, 1, -1, 1, -1};
+  const auto [pairs, stride] = std::pair{layout.pairs, layout.tile_stride};
+  for (int y = 0; y < pairs; y += kTileWidth, positive += stride, negative += stride) {
+    PrefetchNextLines(positive, negative);
+    for (int i = 0; i < kTileWidth; i += 4) {
+      const FourComplex a = *reinterpret_cast<const FourComplex*>(positive + i);
+      const FourComplex b = *reinterpret_cast<const FourComplex*>(negative + i);
+      *reinterpret_cast<FourComplex*>(low + y + i) = 0.5F * (a + kConjugate * b);
+      *reinterpret_cast<FourComplex*>(high + y + i) =
+          0.5F * (kConjugate * KSZTAU_SWAP_PARTS(a) + KSZTAU_SWAP_PARTS(b));
+    }
   }
 }
 
@@ -81,6 +97,7 @@ void TransformAlongY(const Workspace& workspace, Lines spare, const PlaneDerivat
   const PlaneLayout& layout = workspace.layout();
   const Axis& axis = workspace.side();
   const Complex* modes = field.plane->modes() + ptrdiff_t{x} * layout.mode_stride;
+  Prefetch(modes + layout.mode_stride, layout.n);
   for (int i = 0; i < field.y; ++i) {
     Differentiate(axis, modes, spare[0]);
     modes = spare[0];
@@ -90,8 +107,8 @@ void TransformAlongY(const Workspace& workspace, Lines spare, const PlaneDerivat
   rows[layout.n] = {};  // The partner of the last pair when n is odd.
   Complex factor{.re = 1, .im = 0};
   for (int i = 0; i < field.x; ++i) factor = axis.derivative[x].im * TimesI(factor);
-  PairRows(factor, rows, rows + layout.pairs, paired.lines[x],
-           paired.lines[(layout.n - x) % layout.n], layout.pairs);
+  PairRows(layout, factor, rows, rows + layout.pairs, paired.lines[x],
+           paired.lines[(layout.n - x) % layout.n]);
 }
 
 }  // namespace
@@ -114,7 +131,8 @@ void ForEachRow(Workspace& workspace, Scratch scratch, std::span<const PlaneDeri
   }
   for (int first = 0; first < layout.pairs; first += kTileWidth) {
     for (int f = 0; f < count; ++f) {
-      GatherTile(paired[f].lines, first, kTileWidth, scratch.lines.From(f * kTileWidth));
+      GatherTile(paired[f].lines, first / kTileWidth * layout.tile_stride, kTileWidth,
+                 scratch.lines.From(f * kTileWidth));
     }
     for (int y = first; y < std::min(first + kTileWidth, layout.pairs); ++y) {
       for (int f = 0; f < count; ++f) {
@@ -146,13 +164,15 @@ Plane PlaneToModes(Workspace& workspace, Scratch scratch,
       JoinParts(low, high, spare[0], layout.n);
       fft.ToModes(spare[0], scratch.lines[y - first]);
     }
-    ScatterTile(scratch.lines, paired.lines, first, kTileWidth);
+    ScatterTile(scratch.lines, paired.lines, first / kTileWidth * layout.tile_stride, kTileWidth);
   }
   Plane plane = workspace.NewPlane();
   const Lines modes{.data = plane.modes(), .stride = layout.mode_stride};
   for (int x = 0; x < layout.mode_lines; ++x) {
-    UnpairRows(paired.lines[x], paired.lines[(layout.n - x) % layout.n], spare[0],
-               spare[0] + layout.pairs, layout.pairs);
+    Prefetch(modes[x + 1], layout.n);
+    UnpairRows(layout, paired.lines[x], paired.lines[(layout.n - x) % layout.n], spare[0],
+               spare[1]);
+    std::copy_n(spare[1], layout.pairs, spare[0] + layout.pairs);
     fft.ToModes(spare[0], modes[x]);
   }
   return plane;

@@ -4,6 +4,7 @@
 
 #include "core/sim/cpu/columns.h"
 #include "core/sim/cpu/plane_fft.h"
+#include "core/sim/cpu/prefetch.h"
 #include "core/sim/cpu/vectorised.h"
 #include "core/sim/filters.h"
 
@@ -67,6 +68,7 @@ Cube RedshiftContrast(Workspace& workspace, const Cube& density, const RadialTab
   Cube contrast(grid.n_los);
   workspace.ParallelFor(grid.n_los, [&](int z, Scratch scratch) {
     contrast[z] = PlaneToModes(workspace, scratch, [&](int y, float* row) {
+      Prefetch(density[z].counts() + (y + 1) * stride, grid.n_side);
       DensityContrastRow(density[z].counts() + y * stride, row, grid.n_side);
     });
   });
@@ -100,9 +102,11 @@ CellTally Ionize(Workspace& workspace, const Cube& redshift_contrast, float zbar
     ForEachRow(workspace, scratch, std::array{PlaneDerivative{.plane = &redshift_contrast[z]}},
                [&](int y, std::span<float* const> rows) {
                  int32_t* counts = density[z].counts() + y * stride;
+                 Prefetch(counts + stride, n);
                  TallyRow(zbar, rows[0], counts, bin_of.data(), n, bins[scratch.thread].data(),
                           plane_squares);
                  if (!cone.IsVisible(z)) return;
+                 Prefetch(momentum[z].counts() + (y + 1) * stride, n);
                  KeepIonized(zbar, static_cast<float>(cone.planes[z].z), rows[0],
                              momentum[z].counts() + y * stride, counts, n);
                });
