@@ -16,7 +16,10 @@ class CosineTransform : public torch::nn::Module {
   at::Tensor ToMaps(const at::Tensor& modes) const;
 
  private:
-  at::Tensor cosines_;  // [frequency, pixel]
+  at::Tensor cosines_;  // [frequency, pixel], for the lowest frequencies.
+  // A complex factor for each frequency, as two reals.
+  at::Tensor to_modes_;
+  at::Tensor to_maps_;
 };
 
 // [side, side] in fp64. A radius counts half waves across the map, so the pixels' Nyquist frequency

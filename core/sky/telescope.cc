@@ -17,19 +17,19 @@ using std::numbers::pi;
 class Telescope {
  public:
   Telescope(const Experiment& experiment, int side, double field_deg)
-      : experiment_(experiment), side_(side), field_deg_(field_deg) {
+      : experiment_(experiment), side_(side), field_deg_(field_deg), transform_(side) {
     const auto beamed = [&](double ell) { return std::pow(experiment.Beam(ell), 2); };
     fixed_ = Variances(
         [&](double ell) { return beamed(ell) * LensedCmbPower(ell) + experiment.WhitePower(); });
     late_ksz_ = Variances([&](double ell) { return beamed(ell) * LateKszPower(ell); });
     foregrounds_ = Variances([&](double ell) { return experiment.ForegroundPower(ell); });
 
-    // The kSZ map is not periodic, so it is mirrored at its edges. A Gaussian acts on each axis
-    // alone.
+    // The kSZ map is not periodic, so it is mirrored at its edges. A Gaussian is a product over
+    // axes.
     std::vector<float> beam(side);
     for (int i = 0; i < side; ++i)
       beam[i] = static_cast<float>(experiment.Beam(i * EllPerRadius(field_deg)));
-    smoothing_ = CosineTransform(side).ToMaps(at::diag(at::tensor(beam)));
+    beam_ = at::outer(at::tensor(beam), at::tensor(beam));
   }
 
   std::vector<float> operator()(const StoredMap& map, int64_t index, uint32_t draw) const {
@@ -66,7 +66,8 @@ class Telescope {
         at::fft_rfft2(white.slice(0, 0, pixels).view({side_, side_})).mul_(amplitude),
         {{side_, side_}});
     const at::Tensor ksz = at::from_blob(const_cast<float*>(map.ksz.data()), {side_, side_});
-    const at::Tensor observed = at::addmm(added, smoothing_, ksz.mm(smoothing_)).contiguous();
+    const at::Tensor observed =
+        transform_.ToMaps(transform_.ToModes(ksz).mul_(beam_)).add_(added).contiguous();
     return {observed.const_data_ptr<float>(), observed.const_data_ptr<float>() + pixels};
   }
 
@@ -89,10 +90,11 @@ class Telescope {
   Experiment experiment_;
   int side_;
   double field_deg_;
+  CosineTransform transform_;
   at::Tensor fixed_;
   at::Tensor late_ksz_;
   at::Tensor foregrounds_;
-  at::Tensor smoothing_;
+  at::Tensor beam_;
 };
 
 }  // namespace
