@@ -114,6 +114,7 @@ add_library(ksztau_learning STATIC
   train/model.cc
   train/network.cc
   train/online.cc
+  train/ridge.cc
   train/token_cache.cc
   train/trainer.cc
   train/trust.cc

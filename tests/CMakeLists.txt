@@ -52,8 +52,10 @@ ksztau_test(learning_test CORES 2
     core/nn/swin_test.cc
     core/reference_test.cc
     core/sky/band_powers_test.cc
+    core/sky/cosine_test.cc
     core/sky/summaries_test.cc
     core/sky/telescope_test.cc
+    core/train/ridge_test.cc
     core/train/trainer_test.cc
     core/train/trust_test.cc
   LIBRARIES ksztau_learning torch

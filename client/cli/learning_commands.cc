@@ -18,7 +18,8 @@ void AddTrainingOptions(CLI::App* command, v1::TrainSpec* spec) {
             [=](Text text) { spec->set_calibration(text); });
   AddOption(command, "--recipe", "NAME",
             "hybrid (the default): a small Swin transformer with summaries. spectrum: band powers "
-            "alone. paper-posthoc and paper-online: the paper's pretrained Swin-T.",
+            "alone. ridge: the summaries, solved exactly, for few boxes. paper-posthoc and "
+            "paper-online: the paper's pretrained Swin-T.",
             [=](Text text) { spec->set_recipe(text); });
   AddOption(command, "--set", "KEY=VALUE", "Change a setting of the recipe; may be repeated",
             [=](Text text) {

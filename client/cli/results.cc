@@ -116,9 +116,11 @@ void PrintDataset(const v1::Dataset& dataset) {
 }
 
 void PrintModel(const v1::Model& model) {
-  fmt::println("Model {}: {} trained on {} maps, RMSE {:.5f} on {} validation maps",
-               PinnedName(model), model.training().recipe(), model.training_maps(),
-               model.validation_rmse(), model.validation_maps());
+  fmt::println("Model {}: {} trained on {} maps, RMSE {:.5f} {}", PinnedName(model),
+               model.training().recipe(), model.training_maps(), model.validation_rmse(),
+               model.validation_maps() > 0
+                   ? fmt::format("on {} validation maps", model.validation_maps())
+                   : "with each box left out in turn");
   PrintLeakTests("Its maps", model.leak_tests());
   WarnIfLeaking(Leaks(model));
 }

@@ -11,11 +11,6 @@ namespace {
 constexpr int kMaxIterations = 200;
 // On the derivatives of log Z by each log δ and by log s.
 constexpr double kGradientTolerance = 1e-2;
-// For a block that the data say nothing about, or an exact fit, the optimum is at 0 or infinity.
-// These bounds keep the matrices well conditioned there. Targets have unit variance.
-constexpr double kMinPrecision = 1e-3;
-constexpr double kMaxPrecision = 1e8;
-constexpr double kMinNoise = 1e-3;
 // A step must gain this share of what its slope promises, which keeps it from circling the optimum.
 constexpr double kSufficientGain = 0.25;
 constexpr int kMaxHalvings = 20;

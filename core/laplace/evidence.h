@@ -7,6 +7,12 @@
 
 namespace ksztau {
 
+// For a block that the data say nothing about, or an exact fit, the optimum is at 0 or infinity.
+// These bounds keep the matrices well conditioned there. Targets have unit variance.
+inline constexpr double kMinPrecision = 1e-3;
+inline constexpr double kMaxPrecision = 1e8;
+inline constexpr double kMinNoise = 1e-3;
+
 // What the evidence needs to know of the trained weights.
 struct FitSummary {
   int64_t maps = 0;

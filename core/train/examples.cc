@@ -22,7 +22,8 @@ torch::Tensor Examples::Stack(std::span<const int64_t> indices, uint32_t draw) c
 
 const torch::Tensor& Examples::Summaries() {
   if (summaries_.defined()) return summaries_;
-  std::vector<torch::Tensor> parts;
+  std::vector<torch::Tensor> parts = {
+      torch::empty({0, network_->SummaryCount()}, network_->device())};
   ForEachBatch(indices_, InferenceBatch(maps_->side(), 1, network_->device()),
                [&](const auto batch) {
                  parts.push_back(network_->Summarise(network_->Filtered(Stack(batch))));

@@ -25,7 +25,7 @@ void PredictBatch(Model::Parts& parts, const torch::Tensor& maps,
                   std::vector<Prediction>& results) {
   const ModelCard& card = parts.card;
   const RawOutputs raw = parts.Run(maps);
-  const torch::Tensor factors = WidthFactors(card, raw.width_terms);
+  const torch::Tensor factors = WidthFactors(card, parts.WidthTermsOf(raw));
   for (int64_t i = 0; i < maps.size(0); ++i) {
     Prediction& result = results.emplace_back(parts.Read(raw, i, factors[i].item<double>()));
     result.objection =
@@ -44,12 +44,13 @@ RawOutputs Model::Parts::Run(const torch::Tensor& maps) {
   const int views = network->recipe().averaged_views;
   const torch::Tensor features =
       network->Features(summaries, network->Views(seen, 0, views), views);
-  RawOutputs raw{.outputs = network->head()(features).cpu(),
-                 .variances = laplace->Variance(features),
-                 .summaries = summaries.cpu(),
-                 .width_terms = {}};
-  raw.width_terms = WidthTerms(raw.outputs, raw.summaries.slice(1, 0, network->Bands()));
-  return raw;
+  return {.outputs = network->head()(features).cpu(),
+          .variances = laplace->Variance(features),
+          .summaries = summaries.cpu()};
+}
+
+torch::Tensor Model::Parts::WidthTermsOf(const RawOutputs& raw) const {
+  return WidthTerms(raw.outputs, raw.summaries.slice(1, 0, network->Bands()));
 }
 
 Prediction Model::Parts::Read(const RawOutputs& raw, int64_t row, double width_factor) const {

@@ -15,7 +15,6 @@ struct RawOutputs {
   torch::Tensor outputs;    // τ in standard deviations from its mean.
   torch::Tensor variances;  // Of those, from the head's weights.
   torch::Tensor summaries;  // Standardised.
-  torch::Tensor width_terms;
 };
 
 struct Model::Parts {
@@ -34,6 +33,7 @@ struct Model::Parts {
   int64_t BatchSize() const {
     return InferenceBatch(card.side, network->recipe().averaged_views, network->device());
   }
+  torch::Tensor WidthTermsOf(const RawOutputs& raw) const;
   // One map's τ and σ, with no verdict on the map.
   Prediction Read(const RawOutputs& raw, int64_t row, double width_factor) const;
 

@@ -55,7 +55,7 @@ void ForEachSetting(AnyRecipe& recipe, const Visit& visit) {
   visit("clip", recipe.clip, 0, 1e6);
   visit("weight_decay", recipe.weight_decay, 0, 100);
   visit("head_decay", recipe.head_decay, 0, 1e5);
-  visit("validation_fraction", recipe.validation_fraction, 0.01, 0.5);
+  visit("validation_fraction", recipe.validation_fraction, 0, 0.5);
   visit("test_fraction", recipe.test_fraction, 0, 0.45);
   visit("laplace", recipe.laplace, 0, 0);
   visit("laplace_layers", recipe.laplace_layers, 0, 0);
@@ -140,7 +140,8 @@ Recipe PaperRecipe() {
 }
 
 Recipe NamedRecipe(std::string_view name) {
-  RequireOneOf("the recipe", name, {"hybrid", "spectrum", "paper-posthoc", "paper-online"});
+  RequireOneOf("the recipe", name,
+               {"hybrid", "spectrum", "ridge", "paper-posthoc", "paper-online"});
   Recipe recipe = name.starts_with("paper") ? PaperRecipe() : Recipe();
   if (name == "spectrum") {
     recipe.depths = {};
@@ -149,6 +150,13 @@ Recipe NamedRecipe(std::string_view name) {
     recipe.dropout = 0.2;
     recipe.head_decay = 2000;
     recipe.epochs = 100;
+  } else if (name == "ridge") {
+    recipe.depths = {};
+    recipe.head = {256};
+    recipe.epochs = 1;
+    recipe.optimiser = "exact";
+    recipe.validation_fraction = 0;
+    recipe.laplace_layers = "last";
   } else if (name == "paper-posthoc") {
     recipe.unfrozen = 2;
     recipe.head = {95, 210, 202};
@@ -184,7 +192,7 @@ void RequireConsistent(const Recipe& recipe) {
   RequireOneOf("input", recipe.input, {"standardised", "uK"});
   RequireOneOf("unfrozen_unit", recipe.unfrozen_unit, {"blocks", "stages"});
   RequireOneOf("precision", recipe.precision, {"auto", "fp32"});
-  RequireOneOf("optimiser", recipe.optimiser, {"adamw", "adam"});
+  RequireOneOf("optimiser", recipe.optimiser, {"adamw", "adam", "exact"});
   RequireOneOf("schedule", recipe.schedule, {"one_cycle", "plateau", "constant"});
   RequireOneOf("laplace", recipe.laplace, {"auto", "full", "kron", "diag"});
   RequireOneOf("laplace_layers", recipe.laplace_layers, {"all", "last"});
@@ -199,6 +207,11 @@ void RequireConsistent(const Recipe& recipe) {
           AsText(recipe.unfrozen), units, recipe.unfrozen_unit);
   Require(recipe.averaged_views <= recipe.views, "averaged_views ({}) cannot exceed views ({})",
           recipe.averaged_views, recipe.views);
+  Require(!recipe.IsExact() ||
+              (!recipe.HasSwin() && !recipe.fresh_noise && !recipe.online && recipe.epochs == 1 &&
+               recipe.validation_fraction == 0 && recipe.laplace_layers == "last"),
+          "the exact optimiser needs the ridge recipe's depths, fresh_noise, online, epochs, "
+          "validation_fraction and laplace_layers");
   Require(!recipe.online || recipe.burn_in <= recipe.epochs,
           "burn_in ({}) cannot exceed epochs ({})", recipe.burn_in, recipe.epochs);
 }
@@ -227,7 +240,8 @@ Recipe RecipeForMaps(std::string_view name, const Settings& changes, int side) {
 }
 
 void SuitToObserving(std::string_view name, Settings& settings) {
-  settings.insert({{"min_ell", "2000"}, {"whiten", "true"}, {"fresh_noise", "true"}});
+  settings.insert({{"min_ell", "2000"}, {"whiten", "true"}});
+  if (name != "ridge") settings.try_emplace("fresh_noise", "true");
   // Its epochs are cheap only while the summaries stay the same.
   if (name == "spectrum") settings.try_emplace("epochs", "20");
 }

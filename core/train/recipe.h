@@ -67,6 +67,8 @@ struct Recipe {
   double lr_hyp = 0.01;
 
   bool HasSwin() const { return !depths.empty(); }
+  // Then each training box is left out in turn, in place of validation maps.
+  bool IsExact() const { return optimiser == "exact"; }
 };
 
 // Each field of a Recipe as a user types it, such as {"depths", "2,2"}.

@@ -23,6 +23,12 @@ int64_t Share(int64_t boxes, double fraction) {
 void RequireEnoughBoxes(int64_t boxes, const Recipe& recipe) {
   const int64_t validation = Share(boxes, recipe.validation_fraction);
   const int64_t training = boxes - validation - Share(boxes, recipe.test_fraction);
+  if (recipe.IsExact()) {
+    Require(training >= kMinTrainingBoxes,
+            "too few maps: {} independent ones leave {} to train on, where at least {} are needed",
+            boxes, training, kMinTrainingBoxes);
+    return;
+  }
   Require(training >= kMinTrainingBoxes && validation >= kMinValidationBoxes,
           "too few maps: {} independent ones leave {} to train on and {} to fit the error bar, "
           "where at least {} and {} are needed",

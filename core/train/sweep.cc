@@ -69,6 +69,10 @@ Space DefaultSpace(std::string_view recipe_name) {
     return {Between("lr", kLog, 1e-5, 5e-4), Between("lr_hyp", kLog, 1e-3, 5e-2),
             Between("dropout", kLinear, 0.1, 0.5), Between("head", kInteger, 16, 64, 2)};
   }
+  if (recipe_name == "ridge") {
+    return {Between("bands", kInteger, 8, 48), Between("octaves", kInteger, 2, 8),
+            Between("envelopes", kInteger, 0, 4)};
+  }
   return {Between("lr", kLog, 1e-3, 1e-2), Between("head_decay", kLog, 1000, 20000),
           Between("dropout", kLinear, 0, 0.3), Between("head", kInteger, 16, 128, 2)};
 }

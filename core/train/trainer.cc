@@ -13,6 +13,7 @@
 #include "core/train/examples.h"
 #include "core/train/fit.h"
 #include "core/train/model_parts.h"
+#include "core/train/ridge.h"
 #include "core/train/split.h"
 
 namespace ksztau {
@@ -72,6 +73,7 @@ class Run {
   Curve Fit(const TrainingControl& control) {
     if (recipe_.summaries) network_->SetSummaryScales(training_.Summaries());
     const at::Tensor targets = Targets(training_);
+    if (recipe_.IsExact()) return Solve(targets, control);
     Lesson lesson{.head = network_->head(),
                   .training_maps = training_.size(),
                   .training_batch =
@@ -107,7 +109,8 @@ class Run {
     if (bf16) network_->swin().RoundMatricesToBf16();
     parts->Serve(bf16);
     FitPosterior(*parts);
-    parts->card.validation_rmse = Calibrate(*parts, *maps_, split_.validation);
+    parts->card.validation_rmse = left_out_ ? Calibrate(*parts, *maps_, split_.training, *left_out_)
+                                            : Calibrate(*parts, *maps_, split_.validation);
     if (calibration_ != nullptr) {
       Calibrate(*parts, *calibration_, calibration_indices_);
     }
@@ -140,6 +143,22 @@ class Run {
   // τ in the units that the network gives it.
   at::Tensor Targets(const Examples& examples) const {
     return ((examples.tau() - card_.tau_mean) / card_.tau_std).to(network_->device(), at::kFloat);
+  }
+
+  // In one step, which needs no checkpoint.
+  Curve Solve(const at::Tensor& targets, const TrainingControl& control) {
+    Head& head = network_->head();
+    head->eval();
+    const at::Tensor features = training_.AllFeatures(1);
+    const auto [outputs, variances] =
+        SolveRidge(head, features, targets, maps_->Boxes(split_.training));
+    left_out_ = {.outputs = outputs, .variances = variances, .summaries = features.cpu()};
+    const EpochRecord record{
+        .epoch = 1,
+        .training_loss = (head(features) - targets).square().mean().item<double>(),
+        .validation_loss = (outputs - targets.cpu()).square().mean().item<double>()};
+    control.on_epoch(record);
+    return {record};
   }
 
   // A transformer that learns is judged on one view, to save time. A frozen one runs only once.
@@ -208,6 +227,7 @@ class Run {
   Examples validation_;
   const MapSet* calibration_;
   std::vector<int64_t> calibration_indices_;
+  std::optional<RawOutputs> left_out_;  // Of the training maps, if the fit is exact.
   ModelCard card_;
 };
 

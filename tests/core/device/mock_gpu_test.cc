@@ -51,6 +51,14 @@ TEST(MockGpu, TrainsThePapersRecipesFromACache) {
   }
 }
 
+TEST(MockGpu, SolvesRidge) {
+  const TempFolder folder;
+  const MapSet maps = ToyMaps(folder / "maps", 60, 1);
+  const TrainingSpec spec{.recipe_name = "ridge", .field_deg = 2};
+  EXPECT_NEAR(Finished(Train(maps, spec, {.device = kGpu})).card().validation_rmse,
+              Finished(Train(maps, spec, {})).card().validation_rmse, 1e-6);
+}
+
 TEST(MockGpu, TrainsResumesAndPredicts) {
   const TempFolder folder;
   const MapSet maps = ToyMaps(folder / "maps", 60, 1);

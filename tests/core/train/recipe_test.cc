@@ -29,6 +29,7 @@ TEST(Recipe, NamesWhatIsWrong) {
   EXPECT_REFUSAL(make("laplace", "dense"), InvalidInput, "auto, full, kron or diag");
   EXPECT_REFUSAL(make("unfrozen", "5"), InvalidInput, "has 4 blocks");
   EXPECT_REFUSAL(make("views", "1"), InvalidInput, "averaged_views");
+  EXPECT_REFUSAL(MakeRecipe("hybrid", {{"optimiser", "exact"}}), InvalidInput, "ridge");
   EXPECT_REFUSAL(MakeRecipe("paper-online", {{"epochs", "9"}}), InvalidInput, "burn_in");
   EXPECT_REFUSAL(MakeRecipe("spectrum", {{"pretrained", "true"}}), InvalidInput, "no depths");
 }

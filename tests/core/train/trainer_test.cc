@@ -66,6 +66,12 @@ TEST_F(TrainerTest, HybridLearnsWithAnHonestErrorBar) {
   ExpectAccurateAndCalibrated(Fit(maps_, "hybrid", kSmallHybrid));
 }
 
+TEST_F(TrainerTest, RidgeIsCalibratedWithoutValidationMaps) {
+  const Model model = Fit(ToyMaps(folder_ / "few", 120, 3, /*maps_per_box=*/2), "ridge", {});
+  EXPECT_EQ(model.card().calibration_maps, model.card().training_maps);
+  ExpectAccurateAndCalibrated(model);
+}
+
 TEST_F(TrainerTest, SpectrumLearnsWithAKroneckerPosterior) {
   ExpectAccurateAndCalibrated(Fit(maps_, "spectrum", {{"laplace", "kron"}}));
 }
