@@ -18,7 +18,7 @@ void AddTrainingOptions(CLI::App* command, v1::TrainSpec* spec) {
             [=](Text text) { spec->set_calibration(text); });
   AddOption(command, "--recipe", "NAME",
             "hybrid (the default): a small Swin transformer with summaries. spectrum: band powers "
-            "alone. ridge: the summaries, solved exactly, for few boxes. paper-posthoc and "
+            "alone. ridge: band powers, solved exactly, for few boxes. paper-posthoc and "
             "paper-online: the paper's pretrained Swin-T.",
             [=](Text text) { spec->set_recipe(text); });
   AddOption(command, "--set", "KEY=VALUE", "Change a setting of the recipe; may be repeated",

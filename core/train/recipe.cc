@@ -152,6 +152,8 @@ Recipe NamedRecipe(std::string_view name) {
     recipe.epochs = 100;
   } else if (name == "ridge") {
     recipe.depths = {};
+    recipe.octaves = 0;
+    recipe.bands = 16;
     recipe.head = {256};
     recipe.epochs = 1;
     recipe.optimiser = "exact";

@@ -70,7 +70,7 @@ Space DefaultSpace(std::string_view recipe_name) {
             Between("dropout", kLinear, 0.1, 0.5), Between("head", kInteger, 16, 64, 2)};
   }
   if (recipe_name == "ridge") {
-    return {Between("bands", kInteger, 8, 48), Between("octaves", kInteger, 2, 8),
+    return {Between("bands", kInteger, 8, 48), Between("octaves", kInteger, 0, 6),
             Between("envelopes", kInteger, 0, 4)};
   }
   return {Between("lr", kLog, 1e-3, 1e-2), Between("head_decay", kLog, 1000, 20000),
