@@ -6,9 +6,10 @@ find_package(spdlog REQUIRED GLOBAL)
 add_library(ksztau_protocol STATIC
   store/data_folder.cc
   store/records.cc
+  worker/builtin_model.cc
   worker/specs.cc)
 ksztau_generate(ksztau_protocol "${KSZTAU_ROOT}" server/worker/protocol)
-target_link_libraries(ksztau_protocol PUBLIC ksztau_core ksztau_messages)
+target_link_libraries(ksztau_protocol PUBLIC ksztau_learning ksztau_messages)
 
 add_executable(ksztau-worker worker/learning_task.cc worker/main.cc worker/tasks.cc)
 target_link_libraries(ksztau-worker
@@ -68,6 +69,11 @@ add_dependencies(ksztau-server ksztau-worker)
 ksztau_build_quickly(ksztau_protocol ksztau-worker ksztau_server ksztau-server)
 
 install(TARGETS ksztau-server ksztau-worker COMPONENT server)
+# The programs find it from their own place, in the build and when installed.
+configure_file("${KSZTAU_ROOT}/models/builtin.safetensors" "${CMAKE_BINARY_DIR}/share/ksztau/builtin.safetensors"
+  COPYONLY)
+install(FILES "${KSZTAU_ROOT}/models/builtin.safetensors"
+  DESTINATION "${CMAKE_INSTALL_BINDIR}/../share/ksztau" COMPONENT server)
 # The unit names the server by its path, which is known only when it is installed.
 install(CODE "
   get_filename_component(programs [[${CMAKE_INSTALL_BINDIR}]] ABSOLUTE BASE_DIR \"\${CMAKE_INSTALL_PREFIX}\")

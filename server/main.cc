@@ -11,6 +11,7 @@
 #include "server/rpc/listener.h"
 #include "server/rpc/metrics.h"
 #include "server/rpc/service.h"
+#include "server/worker/builtin_model.h"
 
 namespace ksztau::server {
 namespace {
@@ -75,7 +76,7 @@ void Serve(const Options& options) {
   fs::remove(connection_file);
 
   const Identity identity = LoadOrMakeIdentity(folder, options.own);
-  Store store(folder.Database());
+  Store store(folder.Database(), DescribeBuiltinModel());
   folder.RequireNoResultsAfter(store.LastJobId());
   Scheduler scheduler(
       {.store = &store,

@@ -71,7 +71,7 @@ void Complete(v1::EvaluateSpec& spec, Store& store) {
   const v1::Model model = store.GetModel(spec.model());
   spec.set_model(PinnedName(model));
   Require(!model.imported() || !spec.dataset().empty(),
-          "model {} was imported without its maps; name a dataset with --dataset", spec.model());
+          "model {} came without its maps; name a dataset with --dataset", spec.model());
   if (spec.dataset().empty()) spec.set_dataset(model.training().dataset());
   const v1::Dataset dataset = store.GetDataset(spec.dataset());
   Require(model.test_maps() > 0 || !IsOwn(model, dataset),

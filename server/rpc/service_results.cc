@@ -11,6 +11,7 @@
 #include "server/rpc/status.h"
 #include "server/serving/dataset_reader.h"
 #include "server/serving/predict.h"
+#include "server/worker/builtin_model.h"
 
 namespace ksztau::server {
 namespace {
@@ -113,8 +114,7 @@ Status Service::ExportModel(Context* /*context*/, const v1::ExportModelRequest* 
                             grpc::ServerWriter<v1::ExportModelResponse>* writer) {
   return Guarded([&] {
     constexpr int64_t kPartBytes = 1 << 20;
-    std::ifstream file(folder_->Model(store_->GetModel(request->model()).job_id()),
-                       std::ios::binary);
+    std::ifstream file(FileOf(store_->GetModel(request->model()), *folder_), std::ios::binary);
     v1::ExportModelResponse response;
     while (file) {
       std::string& part = *response.mutable_part();
@@ -155,7 +155,7 @@ Status Service::Predict(Context* context, const v1::PredictRequest* request,
                         v1::PredictResponse* response) {
   return Guarded([&] {
     const v1::Model model = store_->GetModel(request->model());
-    *response = AnswerPrediction(*request, model, folder_->Model(model.job_id()), *predictor_,
+    *response = AnswerPrediction(*request, model, FileOf(model, *folder_), *predictor_,
                                  [context] { return context->IsCancelled(); });
   });
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ksztau/v1/dataset.pb.h"
+#include "ksztau/v1/model.pb.h"
 
 namespace ksztau::server {
 
@@ -60,6 +61,9 @@ class DataFolder {
  private:
   Path root_;
 };
+
+// No job made it, so no data folder holds it.
+inline bool IsBuiltin(const v1::Model& model) { return model.job_id() == 0; }
 
 // While this lives, the space of the folder's reserve file is free. On a full disk, that lets the
 // server start, record a job's end, and delete.

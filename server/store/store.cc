@@ -28,8 +28,9 @@ void RequireTransition(const v1::Job& job, v1::JobState to) {
 
 }  // namespace
 
-Store::Store(const std::filesystem::path& path) try
-    : database_(path.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE) {
+Store::Store(const std::filesystem::path& path, v1::Model builtin) try
+    : builtin_(std::move(builtin)),
+      database_(path.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE) {
   PrepareDatabase(database_);
 } catch (const SQLite::Exception& error) {
   throw std::runtime_error(fmt::format("cannot use {}: {}", path.string(), error.what()));

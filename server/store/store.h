@@ -43,7 +43,9 @@ class Store {
  public:
   static constexpr int kAll = -1;
 
-  explicit Store(const std::filesystem::path& path);
+  // GetModel gives `builtin` for its name, unless a user's model or alias has that, and for no name
+  // while there is no other model. It is not listed or counted.
+  explicit Store(const std::filesystem::path& path, v1::Model builtin = {});
 
   // Gives the job its id.
   void AddJob(v1::Job& job, std::span<const Task> tasks, const Request& request = {});
@@ -96,6 +98,7 @@ class Store {
 
  private:
   v1::Job FindJob(int64_t id);
+  v1::Model FindModel(const std::string& reference);
   void SaveJob(const v1::Job& job);
   void SaveTask(int64_t job_id, const Task& task);
   void FileResult(v1::Job& job);
@@ -103,6 +106,7 @@ class Store {
   void MarkLeftover(int64_t job_id);
   void ForgetFoundModels();
 
+  v1::Model builtin_;
   std::mutex mutex_;
   SQLite::Database database_;
   std::mutex found_mutex_;  // Taken after mutex_, which any change of the map needs too.

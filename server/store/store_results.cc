@@ -8,6 +8,7 @@
 #include "core/base/error.h"
 #include "proto/conventions.h"
 #include "server/errors.h"
+#include "server/store/data_folder.h"
 #include "server/store/query.h"
 #include "server/store/store.h"
 
@@ -52,27 +53,19 @@ std::optional<v1::Model> Aliased(SQLite::Database& database, const std::string& 
       database, SelectModels("job_id = (SELECT job_id FROM aliases WHERE alias = ?)"), alias));
 }
 
-std::string OnlyModelName(SQLite::Database& database) {
+std::optional<std::string> OnlyModelName(SQLite::Database& database) {
   SQLite::Statement query =
       Query(database, "SELECT DISTINCT name FROM models ORDER BY name LIMIT 5");
   std::vector<std::string> names;
   while (query.executeStep()) names.push_back(query.getColumn(0).getString());
-  if (names.empty()) throw NotFound("the server has no model yet; train one");
+  if (names.empty()) return {};
   Require(names.size() == 1, "the server has several models, such as {}; name one with --model",
           fmt::join(names, ", "));
   return names.front();
 }
 
-v1::Model FindModel(SQLite::Database& database, const std::string& reference) {
-  if (auto model = Aliased(database, reference.empty() ? kDefaultAlias : reference))
-    return *std::move(model);
-  const std::string wanted = reference.empty() ? OnlyModelName(database) : reference;
-  auto model = FirstRecord<v1::Model>(
-      Query(database,
-            SelectModels("name = ? AND ? IN (name, name || ':' || version) ORDER BY version DESC"),
-            wanted.substr(0, wanted.find(':')), wanted));
-  if (!model) throw NotFound(fmt::format("there is no model {:?}", wanted));
-  return *std::move(model);
+bool IsModelsName(SQLite::Database& database, const std::string& name) {
+  return FirstText(Query(database, "SELECT 1 FROM models WHERE name = ?", name)).has_value();
 }
 
 v1::Dataset FindDataset(SQLite::Database& database, const std::string& name) {
@@ -87,6 +80,23 @@ v1::Dataset FindDataset(SQLite::Database& database, const std::string& name) {
 }
 
 }  // namespace
+
+v1::Model Store::FindModel(const std::string& reference) {
+  if (auto model = Aliased(database_, reference.empty() ? kDefaultAlias : reference))
+    return *std::move(model);
+  const std::string wanted =
+      reference.empty() ? OnlyModelName(database_).value_or(builtin_.name()) : reference;
+  const std::string name = wanted.substr(0, wanted.find(':'));
+  auto model = FirstRecord<v1::Model>(
+      Query(database_,
+            SelectModels("name = ? AND ? IN (name, name || ':' || version) ORDER BY version DESC"),
+            name, wanted));
+  if (model) return *std::move(model);
+  if ((wanted == builtin_.name() || wanted == PinnedName(builtin_)) &&
+      !IsModelsName(database_, name))
+    return builtin_;
+  throw NotFound(fmt::format("there is no model {:?}", wanted));
+}
 
 void Store::FileResult(v1::Job& job) {
   if (job.result().has_dataset()) {
@@ -171,7 +181,7 @@ v1::Model Store::GetModel(const std::string& reference) {
       return found->second;
   }
   const std::scoped_lock lock(mutex_);
-  v1::Model model = FindModel(database_, reference);
+  v1::Model model = FindModel(reference);
   const std::scoped_lock found_lock(found_mutex_);
   found_models_[reference] = model;
   return model;
@@ -198,15 +208,17 @@ std::vector<v1::Model> Store::ListModels(int limit, const std::string& after) {
 
 v1::Model Store::SetAlias(const std::string& alias, const std::string& reference) {
   const std::scoped_lock lock(mutex_);
-  if (FirstText(Query(database_, "SELECT 1 FROM models WHERE name = ?", alias)) ||
+  if (IsModelsName(database_, alias) ||
       JobWith(database_, kUnfinished, {"train.name", "sweep.training.name"}, alias)) {
     throw AlreadyExists(fmt::format("{} is a model's name, so it cannot be an alias", alias));
   }
-  Query(database_, "REPLACE INTO aliases VALUES (?, ?)", alias,
-        FindModel(database_, reference).job_id())
-      .exec();
+  const v1::Model model = FindModel(reference);
+  Require(!IsBuiltin(model),
+          "an alias cannot point to the built-in model, which changes with ksztau; export it, and "
+          "import it under a name of your own");
+  Query(database_, "REPLACE INTO aliases VALUES (?, ?)", alias, model.job_id()).exec();
   ForgetFoundModels();
-  return FindModel(database_, alias);
+  return FindModel(alias);
 }
 
 v1::Model Store::RemoveAlias(const std::string& alias) {
@@ -215,14 +227,15 @@ v1::Model Store::RemoveAlias(const std::string& alias) {
   if (!model) throw NotFound(fmt::format("there is no alias {:?}", alias));
   Query(database_, "DELETE FROM aliases WHERE alias = ?", alias).exec();
   ForgetFoundModels();
-  return FindModel(database_, PinnedName(*model));
+  return FindModel(PinnedName(*model));
 }
 
 v1::Model Store::DeleteModel(const std::string& reference) {
   Require(!reference.empty(), "name the model to delete");
   const std::scoped_lock lock(mutex_);
   SQLite::Transaction transaction(database_);
-  v1::Model model = FindModel(database_, reference);
+  v1::Model model = FindModel(reference);
+  Require(!IsBuiltin(model), "the built-in model cannot be deleted");
   const std::string pinned = PinnedName(model);
   Require(reference != model.name() ||
               FirstText(

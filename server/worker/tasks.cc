@@ -13,6 +13,7 @@
 
 #include "server/store/data_folder.h"
 #include "server/store/records.h"
+#include "server/worker/builtin_model.h"
 #include "server/worker/learning_task.h"
 #include "server/worker/open_maps.h"
 #include "server/worker/specs.h"
@@ -52,7 +53,7 @@ void RunSimulate(const Assignment& assignment, const path& output, const Reporte
 void RunEvaluate(const Assignment& assignment, const path& output, const Reporter& report) {
   const DataFolder folder(assignment.data_folder());
   SetTensorThreads(assignment.threads());
-  const Model model = Model::Load(folder.Model(assignment.model().job_id()), DeviceOf(assignment));
+  const Model model = Model::Load(FileOf(assignment.model(), folder), DeviceOf(assignment));
   const MapSet maps = OpenMaps(folder, assignment.dataset());
   v1::Evaluation evaluation;
   evaluation.set_job_id(assignment.job_id());

@@ -15,6 +15,7 @@ done
 for program in ksztau ksztau-server ksztau-worker; do
   env -i "$prefix/bin/$program" --version
 done
+cmp "$prefix/share/ksztau/builtin.safetensors" "$ksztau_root/models/builtin.safetensors"
 grep -F "ExecStart=\"$prefix/bin/ksztau-server\"" "$prefix/share/systemd/user/ksztau.service"
 
 export CC=x86_64-conda-linux-gnu-gcc {CXX,CUDAHOSTCXX}=x86_64-conda-linux-gnu-g++

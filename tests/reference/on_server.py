@@ -20,3 +20,7 @@ def observed(client, name, parent, **options):
 
 def model(client, name, maps, **options):
     return _found_or_made(client.model, lambda: client.train(name, maps, **options), name)
+
+
+def builtin_maps(client):
+    return dataset(client, "builtin-maps", preset="full", count=104, maps_per_box=2, seed=101)

@@ -65,8 +65,22 @@ TEST_F(StoreTest, ADatasetsNameIsTakenWhileItsJobLives) {
   EXPECT_THROW(store_->GetDataset("maps"), NotFound);
 }
 
+TEST_F(StoreTest, TheUsersModelsComeBeforeTheBuiltInOne) {
+  v1::Model builtin;
+  builtin.set_name("builtin");
+  builtin.set_version(2);
+  store_ = std::make_unique<Store>(folder_ / "other", builtin);
+  EXPECT_EQ(store_->GetModel("").name(), "builtin");
+  EXPECT_THROW(store_->GetModel("builtin:1"), NotFound);
+  AddModel("mine");
+  EXPECT_EQ(store_->GetModel("").name(), "mine");
+  EXPECT_EQ(store_->GetModel("builtin:2").job_id(), 0);
+  AddModel("builtin");
+  EXPECT_EQ(store_->GetModel("builtin").version(), 1);
+  EXPECT_THROW(store_->GetModel("builtin:2"), NotFound);
+}
+
 TEST_F(StoreTest, FindsModelsByNameAndVersion) {
-  EXPECT_REFUSAL(store_->GetModel(""), NotFound, "no model yet");
   AddModel("a");
   AddModel("a");
   EXPECT_EQ(store_->GetModel("").version(), 2);

@@ -1,0 +1,17 @@
+#pragma once
+
+// The model that is installed with the programs.
+
+#include <filesystem>
+
+#include "ksztau/v1/model.pb.h"
+#include "server/store/data_folder.h"
+
+namespace ksztau::server {
+
+v1::Model DescribeBuiltinModel();
+
+// Of that model or of any other.
+std::filesystem::path FileOf(const v1::Model& model, const DataFolder& folder);
+
+}  // namespace ksztau::server
