@@ -44,7 +44,7 @@ def main():
         print(f"{name:10} RMSE {trained.validation_rmse:.5f}, each box left out in turn")
 
     ridge = None
-    for recipe in "ridge", "spectrum", "hybrid":
+    for recipe in "ridge", "spectrum":
         squares, chi2, within_68, within_95 = held_out(client, maps, recipe)
         rmse = np.sqrt(squares.mean())
         ridge = squares if ridge is None else ridge
