@@ -57,7 +57,8 @@ def test_a_mistake_raises_its_cause(client):
         client.job(10**6)
     wild = {
         "lr": 1,
-        "head": [200] * 4,
+        "head": [200] * 6,
+        "batch": 4096,  # One step, so that a second cannot silence the head.
         "optimiser": "adam",
         "schedule": "constant",
         "head_decay": 0,
