@@ -19,7 +19,7 @@ TEST(Recipe, NamesWhatIsWrong) {
   const auto make = [](const char* key, const char* value) {
     MakeRecipe("hybrid", {{key, value}});
   };
-  EXPECT_REFUSAL(MakeRecipe("best", {}), InvalidInput, "spectrum, ridge, paper-posthoc or");
+  EXPECT_REFUSAL(MakeRecipe("best", {}), InvalidInput, "hybrid, spectrum, ridge, paper-posthoc or");
   EXPECT_REFUSAL(make("epoch", "3"), InvalidInput, "epochs");
   EXPECT_REFUSAL(make("epochs", "2.5"), InvalidInput, "whole number");
   EXPECT_REFUSAL(make("lr", "nan"), InvalidInput, "lr must be");
