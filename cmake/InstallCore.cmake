@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 
 set(headers "${CMAKE_INSTALL_INCLUDEDIR}/ksztau")
 set(package "${CMAKE_INSTALL_LIBDIR}/cmake/ksztau")
-foreach(name core cpu_simulator kernels learning nn_kernels tensor_simulator)
+foreach(name core cpu_simulator host_kernels kernels learning tensor_simulator)
   set_target_properties(ksztau_${name} PROPERTIES EXPORT_NAME ${name})
   target_compile_features(ksztau_${name} INTERFACE $<INSTALL_INTERFACE:cxx_std_23>)
   install(TARGETS ksztau_${name} EXPORT ksztau COMPONENT core INCLUDES DESTINATION "${headers}")

@@ -77,15 +77,16 @@ add_library(ksztau_tensor_simulator STATIC
   sim/tensor/transforms.cc)
 target_link_libraries(ksztau_tensor_simulator PUBLIC ksztau_kernels PRIVATE torch)
 
-# The transformer's own loops for processors. Fast math unlocks glibc's vector exponential.
-add_library(ksztau_nn_kernels STATIC
+# The models' own loops for processors. Fast math unlocks glibc's vector functions.
+add_library(ksztau_host_kernels STATIC
   nn/cpu/attention.cc
   nn/cpu/dense.cc
   nn/cpu/in_parallel.cc
   nn/cpu/layer_norm.cc
-  nn/cpu/small_matrix.cc)
-target_compile_options(ksztau_nn_kernels PRIVATE -ffast-math -mrecip=none)
-target_link_libraries(ksztau_nn_kernels PRIVATE OpenMP::OpenMP_CXX mvec)
+  nn/cpu/small_matrix.cc
+  sky/cpu/rows.cc)
+target_compile_options(ksztau_host_kernels PRIVATE -ffast-math -mrecip=none)
+target_link_libraries(ksztau_host_kernels PRIVATE OpenMP::OpenMP_CXX mvec)
 
 add_library(ksztau_learning STATIC
   io/tensors.cc
@@ -120,7 +121,7 @@ add_library(ksztau_learning STATIC
   train/trust.cc
   train/width.cc)
 target_link_libraries(ksztau_learning PUBLIC ksztau_core
-  PRIVATE ksztau_nn_kernels torch nlohmann_json::nlohmann_json)
+  PRIVATE ksztau_host_kernels torch nlohmann_json::nlohmann_json)
 # Its users see the kernels' headers, whose hints need no OpenMP library.
 target_compile_options(ksztau_learning PUBLIC -fopenmp-simd)
 target_precompile_headers(ksztau_learning PRIVATE <torch/nn.h>)

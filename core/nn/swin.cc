@@ -3,11 +3,11 @@
 #include <ATen/Parallel.h>
 #include <ATen/ThreadLocalState.h>
 #include <fmt/format.h>
-#include <malloc.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/memory.h"
 #include "core/nn/cpu/in_parallel.h"
 #include "core/nn/squares.h"
 #include "core/nn/window_attention.h"
@@ -79,13 +79,6 @@ class Merge : public Layer {
   std::shared_ptr<Layer> norm_;
   std::shared_ptr<Layer> reduction_;
 };
-
-// Tensors of the same sizes come and go in every block. By default glibc would hand their pages
-// back to the kernel each time, and fault them in again.
-void KeepFreedMemory() {
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 512 << 20);
-}
 
 void SetLearning(const torch::nn::Module& module, bool learning) {
   for (const at::Tensor& weights : module.parameters()) weights.set_requires_grad(learning);

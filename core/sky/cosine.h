@@ -4,7 +4,8 @@
 
 namespace ksztau {
 
-// The orthonormal cosine transform of square maps, which need not be periodic. Thread-safe.
+// The orthonormal cosine transform of square maps, which need not be periodic. In fp32, and
+// without gradients. Thread-safe.
 class CosineTransform : public torch::nn::Module {
  public:
   explicit CosineTransform(int64_t side);
@@ -16,10 +17,8 @@ class CosineTransform : public torch::nn::Module {
   at::Tensor ToMaps(const at::Tensor& modes) const;
 
  private:
-  at::Tensor cosines_;  // [frequency, pixel], for the lowest frequencies.
-  // A complex factor for each frequency, as two reals.
-  at::Tensor to_modes_;
-  at::Tensor to_maps_;
+  at::Tensor cosines_;  // [frequency, pixel]
+  at::Tensor phases_;   // See cpu::FourierToCosines. Always on the host.
 };
 
 // [side, side] in fp64. A radius counts half waves across the map, so the pixels' Nyquist frequency

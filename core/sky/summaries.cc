@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "core/nn/state.h"
+#include "core/sky/cpu/rows.h"
 
 namespace ksztau {
 namespace {
@@ -19,21 +20,44 @@ constexpr int64_t kEnvelopeReach = 128;
 // Keeps the logarithms and ratios of a blank map finite.
 constexpr double kTiny = 1e-20;
 
-// Upper edges up to the Nyquist frequency, evenly spaced in log radius. A band with too few modes
+// For each row of modes, how many lie within this radius.
+at::Tensor CountsWithin(const at::Tensor& radii, double radius) {
+  return at::searchsorted(radii, at::full({radii.size(0), 1}, radius, at::kDouble),
+                          /*out_int32=*/false, /*right=*/true);
+}
+
+// The edges run up to the Nyquist frequency, evenly spaced in log radius. A band with too few modes
 // joins the next.
-std::vector<double> BandEdges(const at::Tensor& radii, int bands, double min_radius) {
+at::Tensor BandEnds(const at::Tensor& radii, int bands, double min_radius) {
   const auto side = static_cast<double>(radii.size(0));
   const double first = std::max(kFirstEdgeRadius, min_radius);
-  std::vector<double> edges;
-  auto taken = (radii <= min_radius).sum().item<int64_t>();
+  std::vector<at::Tensor> ends = {CountsWithin(radii, min_radius)};
   for (int band = 1; band <= bands; ++band) {
     const double edge = side * std::pow(first / side, 1 - static_cast<double>(band) / bands);
-    const auto within = (radii <= edge).sum().item<int64_t>();
-    if (within - taken < kMinModesPerBand) continue;
-    edges.push_back(edge);
-    taken = within;
+    const at::Tensor within = CountsWithin(radii, edge);
+    if ((within - ends.back()).sum().item<int64_t>() >= kMinModesPerBand) ends.push_back(within);
   }
-  return edges;
+  return at::cat(ends, 1);
+}
+
+// [maps, band], in fp64.
+at::Tensor SquaresInBands(const at::Tensor& modes, const at::Tensor& ends) {
+  const int64_t maps = modes.size(0);
+  const int64_t side = modes.size(1);
+  const int64_t bands = ends.size(1) - 1;
+  if (!modes.is_cpu()) {
+    const at::Tensor running =
+        at::constant_pad_nd(modes.to(at::kDouble).square_().cumsum(2), {1, 0});
+    return running.gather(2, ends.expand({maps, -1, -1})).diff().sum(1).clamp_min(0);
+  }
+  const at::Tensor sums = at::zeros({maps, bands}, at::kDouble);
+  const at::Tensor rows = modes.contiguous();
+  for (int64_t row = 0; row < maps * side; ++row) {
+    cpu::AddSquares(rows.const_data_ptr<float>() + row * side,
+                    ends.const_data_ptr<int64_t>() + row % side * (bands + 1),
+                    sums.data_ptr<double>() + row / side * bands, bands);
+  }
+  return sums;
 }
 
 // [mode, band]: the means over radii up to 4, then up to 8, and so on.
@@ -68,13 +92,8 @@ Summaries::Summaries(int64_t side, Counts counts, double min_radius)
     : transform_(register_module("transform", std::make_shared<CosineTransform>(side))) {
   const auto length = static_cast<double>(side);
   const at::Tensor radii = ModeRadii(side);
-  const std::vector<double> edges = BandEdges(radii, counts.bands, min_radius);
-  // One more band collects the lowest modes and the corners, and is dropped.
-  band_of_mode_ = at::bucketize(radii.flatten(), at::tensor(edges, at::kDouble))
-                      .masked_fill_(radii.flatten() <= min_radius, std::ssize(edges));
-  RegisterDerived(*this, "band_of_mode", band_of_mode_);
-  modes_per_band_ = RegisterDerived(*this, "modes_per_band",
-                                    at::bincount(band_of_mode_).slice(0, 0, std::ssize(edges)));
+  band_ends_ = RegisterDerived(*this, "band_ends", BandEnds(radii, counts.bands, min_radius));
+  modes_per_band_ = RegisterDerived(*this, "modes_per_band", band_ends_.diff().sum(0));
 
   for (int octave = 1; octave <= counts.octaves; ++octave) {
     const double peak = std::ldexp(length, -octave);
@@ -108,10 +127,7 @@ at::Tensor Summaries::operator()(const at::Tensor& maps) const {
 }
 
 at::Tensor Summaries::LogBandPowers(const at::Tensor& modes) const {
-  const at::Tensor power = modes.flatten(1).to(at::kDouble).square();
-  const at::Tensor sums = at::zeros({modes.size(0), Bands() + 1}, power.options())
-                              .scatter_add_(1, band_of_mode_.expand_as(power), power);
-  return at::log(sums.slice(1, 0, Bands()) / modes_per_band_ + kTiny).to(at::kFloat);
+  return at::log(SquaresInBands(modes, band_ends_) / modes_per_band_ + kTiny).to(at::kFloat);
 }
 
 // [maps, scale, side, side]: the size of each scale's field, with its RMS divided out.

@@ -33,7 +33,7 @@ class Summaries : public torch::nn::Module {
   at::Tensor EnvelopeSpectra(const at::Tensor& amplitudes) const;
 
   std::shared_ptr<CosineTransform> transform_;
-  at::Tensor band_of_mode_;
+  at::Tensor band_ends_;  // [row, edge]: how many modes of the row lie within each edge.
   at::Tensor modes_per_band_;
   int64_t envelopes_ = 0;
   at::Tensor envelope_bands_;         // [mode, band], whose columns average.

@@ -6,8 +6,8 @@
 
 #include "core/base/numeric.h"
 #include "core/sim/grid.h"
-#include "core/sim/physics.h"
 #include "core/sky/cosine.h"
+#include "core/sky/cpu/rows.h"
 
 namespace ksztau {
 namespace {
@@ -35,17 +35,16 @@ class Telescope {
   std::vector<float> operator()(const StoredMap& map, int64_t index, uint32_t draw) const {
     // With the box in the key, datasets that share a seed do not share noise.
     const uint64_t key = experiment_.seed ^ (map.spec.seed * 0x9E3779B97F4A7C15);
-    const auto bits = [&](uint32_t number, RandomStream stream) {
-      return Philox({.a = number,
+    const auto counter = [&](int64_t number, RandomStream stream) {
+      return Bits128{.a = static_cast<uint32_t>(number),
                      .b = static_cast<uint32_t>(index),
                      .c = draw,
-                     .d = static_cast<uint32_t>(stream)},
-                    key);
+                     .d = static_cast<uint32_t>(stream)};
     };
     const auto within = [](Range range, uint32_t word) {
       return std::lerp(range.low, range.high, word * 0x1p-32);
     };
-    const Bits128 factors = bits(0, RandomStream::kAmplitudes);
+    const Bits128 factors = Philox(counter(0, RandomStream::kAmplitudes), key);
     const at::Tensor amplitude =
         fixed_.add(late_ksz_, within(experiment_.late_ksz_factor, factors.a))
             .add_(foregrounds_, within(experiment_.foreground_factor, factors.b))
@@ -54,14 +53,15 @@ class Telescope {
     const int64_t pixels = int64_t{side_} * side_;
     const at::Tensor white = at::empty({RoundUp<int64_t>(pixels, 4)});
     auto* pairs = static_cast<Complex*>(white.data_ptr());
-    at::parallel_for(0, white.numel() / 4, at::internal::GRAIN_SIZE / 4,
-                     [&](int64_t first, int64_t end) {
-                       for (int64_t i = first; i < end; ++i) {
-                         const Bits128 words = bits(static_cast<uint32_t>(i), RandomStream::kNoise);
-                         pairs[2 * i] = Gaussian(words.a, words.b);
-                         pairs[2 * i + 1] = Gaussian(words.c, words.d);
-                       }
-                     });
+    // Runs of a fixed length round alike on any number of threads.
+    constexpr int64_t kRun = 4096;
+    const int64_t counters = white.numel() / 4;
+    at::parallel_for(0, CeilDiv(counters, kRun), 1, [&](int64_t first, int64_t end) {
+      for (int64_t i = first * kRun; i < end * kRun; i += kRun) {
+        cpu::DrawGaussians(counter(i, RandomStream::kNoise), key, pairs + 2 * i,
+                           std::min(kRun, counters - i));
+      }
+    });
     const at::Tensor added = at::fft_irfft2(
         at::fft_rfft2(white.slice(0, 0, pixels).view({side_, side_})).mul_(amplitude),
         {{side_, side_}});

@@ -23,13 +23,12 @@ torch::Tensor View(torch::Tensor maps, int view) {
 torch::Tensor StackMicrokelvin(std::span<const std::span<const float>> maps, int64_t side,
                                torch::Device device) {
   torch::Tensor stack = torch::empty({std::ssize(maps), side, side});
-  auto* pixels = stack.data_ptr<float>();
-  for (const std::span<const float> map : maps) {
+  for (int64_t i = 0; const std::span<const float> map : maps) {
     Require(std::ssize(map) == side * side, "a map must have {0} × {0} pixels, not {1}", side,
             map.size());
-    pixels = std::ranges::transform(map, pixels, [](float fraction) {
-               return fraction * static_cast<float>(kCmbTemperatureK * 1e6);
-             }).out;
+    torch::Tensor place = stack[i++];
+    at::mul_out(place, at::from_blob(const_cast<float*>(map.data()), {side, side}),
+                at::scalar_tensor(kCmbTemperatureK * 1e6));
   }
   return stack.to(device);
 }

@@ -15,6 +15,17 @@ constexpr double kFewBoxesMargin = 1.25;
 // In standard deviations of the band powers.
 constexpr double kPlainlyOtherPower = 3;
 
+// An ordinary line is settled by its first two pixels.
+bool HasBlankRow(const at::Tensor& map) {
+  const auto pixels = map.accessor<float, 2>();
+  for (int64_t y = 0; y < pixels.size(0); ++y) {
+    int64_t x = 1;
+    while (x < pixels.size(1) && pixels[y][x] == pixels[y][0]) ++x;
+    if (x == pixels.size(1)) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 Territory Territory::Of(const at::Tensor& summaries) {
@@ -53,10 +64,8 @@ double TrustedDistance(const at::Tensor& summaries, std::span<const uint64_t> bo
 
 std::string Objection(const ModelCard& card, const Territory& territory, const at::Tensor& map,
                       const at::Tensor& summaries, int64_t bands) {
-  for (const int axis : {0, 1}) {
-    if ((map.amax(axis) == map.amin(axis)).any().item<bool>()) {
-      return "it has a blank row or column: it is masked, padded or not fully written";
-    }
+  if (HasBlankRow(map) || HasBlankRow(map.t())) {
+    return "it has a blank row or column: it is masked, padded or not fully written";
   }
   const double excess = card.ChecksTrust()
                             ? territory.Distances(summaries).item<double>() / card.trusted_distance

@@ -8,7 +8,8 @@ namespace {
 
 TEST(CosineTransform, IsItsDefinitionAtAnySizeAndReach) {
   torch::manual_seed(1);
-  for (const auto& [side, reach] : {std::pair{37, 37}, {300, 300}, {301, 280}, {301, 20}}) {
+  for (const auto& [side, reach] :
+       {std::pair{37, 37}, {300, 300}, {301, 301}, {301, 280}, {128, 128}, {301, 20}}) {
     const at::Tensor pixels = at::arange(side, at::kDouble) + 0.5;
     at::Tensor basis = at::cos(at::outer(at::arange(reach, at::kDouble), pixels) * (M_PI / side));
     basis = (basis / basis.norm(2, 1, /*keepdim=*/true)).to(at::kFloat);
