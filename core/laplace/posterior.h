@@ -33,7 +33,7 @@ class Posterior {
   virtual at::Tensor Variance(const Jacobian& jacobian) const = 0;
 };
 
-// The exact G, through matrices of maps × maps, so that the number of weights hardly matters.
+// The exact G, through matrices of maps × maps or of weights × weights, whichever are smaller.
 std::unique_ptr<Posterior> FullPosterior(Jacobian training);
 
 // G as one Kronecker product for each block, at a cost that is linear in the number of maps.

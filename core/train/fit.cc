@@ -58,7 +58,6 @@ class Fit {
 
   void RunEpoch(Curve& curve) {
     EpochRecord record = Learn(curve);
-    head_->eval();
     const torch::NoGradGuard no_gradients;
     record.validation_loss = Errors(lesson_->all_validation()).square().mean().item<double>();
     if (!(record.validation_loss < kDivergedLoss) || !std::isfinite(record.training_loss)) {
@@ -77,7 +76,6 @@ class Fit {
   }
 
   void RestoreBest() {
-    head_->eval();
     const torch::NoGradGuard no_gradients;
     at::_foreach_copy_(weights_, best_weights_);
   }
@@ -91,30 +89,37 @@ class Fit {
 
   at::Tensor Errors(const Batch& batch) { return head_(batch.features) - batch.targets; }
 
+  void ClipGradients() const {
+    std::vector<at::Tensor> gradients;
+    std::vector<at::Tensor> flat;
+    for (const at::Tensor& weights : weights_)
+      flat.push_back(gradients.emplace_back(weights.grad()).flatten());
+    const at::Tensor all = at::cat(flat);
+    const double norm = std::sqrt(all.dot(all).item<double>());
+    if (norm > recipe_->clip) at::_foreach_mul_(gradients, recipe_->clip / norm);
+  }
+
   EpochRecord Learn(const Curve& curve) {
     EpochRecord record{.epoch = static_cast<int>(curve.size()) + 1};
     // Each epoch starts its own random numbers, so that a checkpoint need not hold any.
     Random random(lesson_->seed, RandomStream::kBatches, record.epoch);
     torch::manual_seed(random.Below(INT32_MAX));
-    head_->train();
     const std::vector<int64_t> order = random.Permutation(lesson_->training_maps);
     const auto steps =
         static_cast<double>(CeilDiv<int64_t>(lesson_->training_maps, recipe_->batch));
     double step = 0;
-    at::Tensor total = at::zeros({}, weights_.back().options());
+    std::vector<at::Tensor> errors;
     ForEachBatch<int64_t>(order, recipe_->batch, [&](std::span<const int64_t> maps) {
       record.learning_rate = LearningRate(curve, (++step - 0.5) / steps, *recipe_);
       const auto view = static_cast<int>(random.Below(recipe_->views));
-      const at::Tensor squared =
-          Errors(lesson_->training_batch(maps, view, record.epoch)).square().sum();
+      const Batch batch = lesson_->training_batch(maps, view, record.epoch);
       // Dividing by the full size keeps a short last batch from counting for more.
-      (squared / recipe_->batch).backward();
+      errors.push_back(head_->Learn(batch.features, batch.targets, 1.0 / recipe_->batch));
       if (online_) online_->AddPenalty();
-      if (recipe_->clip > 0) torch::nn::utils::clip_grad_norm_(weights_, recipe_->clip);
+      if (recipe_->clip > 0) ClipGradients();
       optimiser_.Step(record.learning_rate);
-      total += squared.detach();
     });
-    record.training_loss = total.item<double>() / static_cast<double>(lesson_->training_maps);
+    record.training_loss = at::cat(errors).square().mean().item<double>();
     return record;
   }
 

@@ -41,14 +41,29 @@ Counts CountTransformer(const Recipe& recipe, int side) {
   return counts;
 }
 
+// At least as many as the head gets.
+double CountSummaries(const Recipe& recipe) {
+  constexpr int kEnvelopeBands = 6;
+  if (!recipe.summaries) return 0;
+  return recipe.bands + recipe.octaves * (recipe.octaves + 3) / 2.0 +
+         kEnvelopeBands * recipe.envelopes;
+}
+
 }  // namespace
+
+int64_t FullPosteriorSize(const Recipe& recipe, int side, int64_t training_maps) {
+  if (recipe.laplace_layers != "last") return training_maps;
+  const int64_t features =
+      std::llround(CountTransformer(recipe, side).features + CountSummaries(recipe));
+  return std::min(training_maps,
+                  (recipe.head.empty() ? features : recipe.head.back()) + 1 + features);
+}
 
 Footprint TrainingFootprint(const Recipe& recipe, int side, int64_t maps) {
   // LibTorch's kernels and buffers, once they are in use.
   constexpr double kLibraryBytes = 200e6;
   auto [features, weights, learning_weights, activations] = CountTransformer(recipe, side);
-  if (recipe.summaries)
-    features += recipe.bands + recipe.octaves * (recipe.octaves + 3) / 2.0 + 6 * recipe.envelopes;
+  features += CountSummaries(recipe);
 
   double inputs = features;
   double jacobian = 2 * features;
@@ -64,7 +79,8 @@ Footprint TrainingFootprint(const Recipe& recipe, int side, int64_t maps) {
       static_cast<double>(maps) * (1 - recipe.validation_fraction - recipe.test_fraction);
   if (UsesFullPosterior(recipe, std::llround(training))) {
     // A kernel for each tensor, and the matrices made from them.
-    curvature = (2 * static_cast<double>(recipe.head.size()) + 9) * training * training;
+    const auto size = static_cast<double>(FullPosteriorSize(recipe, side, std::llround(training)));
+    curvature = (2 * static_cast<double>(recipe.head.size()) + 9) * size * training;
   }
 
   // A batch that is observed or filtered is held whole, in several forms.

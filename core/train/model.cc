@@ -71,7 +71,6 @@ void Model::Parts::BuildPosterior() {
 }
 
 void Model::Parts::Serve(bool bf16) {
-  network->eval();
   if (!network->recipe().HasSwin()) return;
   network->swin().Freeze(network->swin().shape().Steps());
   network->swin().Prepare(bf16 ? at::kBFloat16 : at::kFloat);

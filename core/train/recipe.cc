@@ -158,6 +158,7 @@ Recipe NamedRecipe(std::string_view name) {
     recipe.epochs = 1;
     recipe.optimiser = "exact";
     recipe.validation_fraction = 0;
+    recipe.laplace = "full";
     recipe.laplace_layers = "last";
   } else if (name == "paper-posthoc") {
     recipe.unfrozen = 2;
@@ -243,7 +244,7 @@ Recipe RecipeForMaps(std::string_view name, const Settings& changes, int side) {
 
 void SuitToObserving(std::string_view name, Settings& settings) {
   settings.insert({{"min_ell", "2000"}, {"whiten", "true"}});
-  if (name != "ridge") settings.try_emplace("fresh_noise", "true");
+  if (!MakeRecipe(name, settings).IsExact()) settings.try_emplace("fresh_noise", "true");
   // Its epochs are cheap only while the summaries stay the same.
   if (name == "spectrum") settings.try_emplace("epochs", "20");
 }

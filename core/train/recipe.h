@@ -107,7 +107,8 @@ int FrozenSteps(const Recipe& recipe);
 int FixedSteps(const Recipe& recipe);
 bool SwinLearns(const Recipe& recipe);
 
-// The exact posterior costs the cube of the number of training maps.
+// The exact posterior costs the cube of the number of training maps, or of weights if they are
+// fewer.
 bool UsesFullPosterior(const Recipe& recipe, int64_t training_maps);
 
 }  // namespace ksztau

@@ -60,7 +60,8 @@ class Run {
     RequireTauVaries(card_.tau_std);
     if (calibration_ != nullptr) calibration_indices_ = FromOtherBoxes(*calibration_, maps);
     if (recipe_.whiten) network_->filter().Whiten(training_.RingPowers());
-    if (recipe_.input == "standardised") network_->SetMapScale(training_.PixelStdMicrokelvin());
+    if (recipe_.HasSwin() && recipe_.input == "standardised")
+      network_->SetMapScale(training_.PixelStdMicrokelvin());
   }
 
   void CachePart(const CachePlan& plan, int64_t part, const std::filesystem::path& output) const {
@@ -148,7 +149,6 @@ class Run {
   // In one step, which needs no checkpoint.
   Curve Solve(const at::Tensor& targets, const TrainingControl& control) {
     Head& head = network_->head();
-    head->eval();
     const at::Tensor features = training_.AllFeatures(1);
     const auto [outputs, variances] =
         SolveRidge(head, features, targets, maps_->Boxes(split_.training));

@@ -4,15 +4,20 @@
 
 #include <algorithm>
 
+#include "core/train/footprint.h"
+
 namespace ksztau::server {
 namespace {
 
 // The weights, their packed copies and the head's factors, and for an exact posterior a few
-// matrices of maps × maps.
+// matrices.
 int64_t BytesOnceLoaded(const std::filesystem::path& file) {
   const ModelCard card = Model::LoadCard(file);
-  const int64_t matrix = card.full_posterior ? 8 * card.training_maps * card.training_maps : 0;
-  return 3 * static_cast<int64_t>(std::filesystem::file_size(file)) + 10 * matrix;
+  const int64_t size = card.full_posterior
+                           ? FullPosteriorSize(MakeRecipe(card.recipe_name, card.settings),
+                                               card.side, card.training_maps)
+                           : 0;
+  return 3 * static_cast<int64_t>(std::filesystem::file_size(file)) + 10 * (8 * size * size);
 }
 
 }  // namespace

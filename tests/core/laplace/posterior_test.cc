@@ -16,7 +16,6 @@ class LaplaceTest : public testing::Test {
     torch::manual_seed(1);
     Head head(5, std::vector{7, 4}, /*linear_path=*/true, /*dropout=*/0.3);
     head->to(torch::kDouble);
-    head->eval();
     return head;
   }
 
@@ -61,9 +60,11 @@ class LaplaceTest : public testing::Test {
   torch::Tensor others_ = torch::randn({6, 5}, torch::kDouble);
 };
 
-TEST_F(LaplaceTest, FullMatchesTheDenseForm) {
-  const torch::Tensor jacobian = DenseJacobian(training_);
-  ExpectDense(*FullPosterior(head_->JacobianAt(training_)), jacobian.t().mm(jacobian));
+TEST_F(LaplaceTest, FullMatchesTheDenseFormWithFewerMapsThanWeightsOrMore) {
+  for (const torch::Tensor& maps : {training_, torch::randn({120, 5}, torch::kDouble)}) {
+    const torch::Tensor jacobian = DenseJacobian(maps);
+    ExpectDense(*FullPosterior(head_->JacobianAt(maps)), jacobian.t().mm(jacobian));
+  }
 }
 
 TEST_F(LaplaceTest, KroneckerMatchesItsDenseForm) {
