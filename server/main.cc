@@ -11,7 +11,7 @@
 #include "server/rpc/listener.h"
 #include "server/rpc/metrics.h"
 #include "server/rpc/service.h"
-#include "server/worker/builtin_model.h"
+#include "server/shared/builtin_model.h"
 
 namespace ksztau::server {
 namespace {

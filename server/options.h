@@ -4,7 +4,7 @@
 #include <string>
 
 #include "proto/connection.h"
-#include "server/jobs/executors/slurm_settings.h"
+#include "server/executors/slurm_settings.h"
 #include "server/jobs/machine.h"
 #include "server/rpc/identity.h"
 

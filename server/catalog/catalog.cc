@@ -3,9 +3,9 @@
 #include <spdlog/spdlog.h>
 
 #include "proto/conventions.h"
-#include "server/jobs/job_log.h"
+#include "server/shared/records.h"
+#include "server/store/job_log.h"
 #include "server/store/names.h"
-#include "server/store/records.h"
 
 namespace ksztau::server {
 

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "server/jobs/scheduler.h"
+#include "server/scheduler/scheduler.h"
 
 namespace ksztau::server {
 

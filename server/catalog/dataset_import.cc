@@ -6,9 +6,9 @@
 #include "proto/conventions.h"
 #include "proto/sha256.h"
 #include "server/serving/pixels.h"
+#include "server/shared/records.h"
+#include "server/shared/specs.h"
 #include "server/store/names.h"
-#include "server/store/records.h"
-#include "server/worker/specs.h"
 
 namespace ksztau::server {
 namespace {
@@ -72,18 +72,29 @@ void DatasetImport::Add(const v1::LabelledMap& map) {
 }
 
 void DatasetImport::WriteShard() {
-  const std::filesystem::path file = scratch_.File(dataset_.shards());
-  std::exchange(shard_, ShardWriter(dataset_.side(), maps_in_shard_))
-      .Write(file, {.code_version = CodeVersion()});
+  AwaitShard();
+  written_ =
+      std::async(std::launch::async,
+                 [file = scratch_.File(dataset_.shards()),
+                  shard = std::exchange(shard_, ShardWriter(dataset_.side(), maps_in_shard_))] {
+                   PublishWith(file, [&](const std::filesystem::path& partial) {
+                     shard.Write(partial, {.code_version = CodeVersion()});
+                   });
+                   return static_cast<int64_t>(std::filesystem::file_size(file));
+                 });
   maps_in_shard_ = 0;
   dataset_.set_shards(dataset_.shards() + 1);
-  dataset_.set_bytes(dataset_.bytes() + static_cast<int64_t>(std::filesystem::file_size(file)));
+}
+
+void DatasetImport::AwaitShard() {
+  if (written_.valid()) dataset_.set_bytes(dataset_.bytes() + written_.get());
 }
 
 v1::Dataset DatasetImport::Finish() {
   Require(dataset_.count() == dataset_.imported().count(), "only {} of {} maps arrived",
           dataset_.count(), dataset_.imported().count());
   if (maps_in_shard_ > 0) WriteShard();
+  AwaitShard();
   dataset_.set_imported_boxes(std::ssize(seeds_));
   *dataset_.mutable_created() = Now();
   const auto place = [&](int64_t job_id) {

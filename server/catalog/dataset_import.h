@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <unordered_set>
 
 #include "core/io/shard.h"
@@ -19,6 +20,7 @@ class DatasetImport {
 
  private:
   void WriteShard();
+  void AwaitShard();
 
   Catalog* catalog_;
   v1::JobSpec job_;
@@ -27,6 +29,8 @@ class DatasetImport {
   ShardWriter shard_;
   int64_t maps_in_shard_ = 0;
   std::unordered_set<uint64_t> seeds_;
+  // The size of the shard that goes to disk while the next arrives. Last, so that it ends first.
+  std::future<int64_t> written_;
 };
 
 }  // namespace ksztau::server

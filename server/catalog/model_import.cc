@@ -5,7 +5,7 @@
 #include "core/io/safetensors.h"
 #include "core/train/footprint.h"
 #include "proto/connection.h"
-#include "server/worker/specs.h"
+#include "server/shared/specs.h"
 
 namespace ksztau::server {
 namespace {

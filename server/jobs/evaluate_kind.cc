@@ -4,8 +4,8 @@
 #include "proto/conventions.h"
 #include "server/jobs/kinds.h"
 #include "server/serving/compatibility.h"
-#include "server/store/records.h"
-#include "server/worker/specs.h"
+#include "server/shared/records.h"
+#include "server/shared/specs.h"
 
 namespace ksztau::server {
 namespace {

@@ -7,9 +7,9 @@
 
 #include "core/device/device.h"
 #include "server/jobs/machine.h"
-#include "server/store/data_folder.h"
+#include "server/shared/data_folder.h"
+#include "server/shared/protocol.pb.h"
 #include "server/store/store.h"
-#include "server/worker/protocol.pb.h"
 
 namespace ksztau::server {
 

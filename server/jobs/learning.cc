@@ -5,11 +5,9 @@
 #include "core/base/error.h"
 #include "core/nn/pretrained_layout.h"
 #include "core/train/model.h"
-
-#include "server/errors.h"
 #include "server/jobs/kinds.h"
-
-#include "server/worker/specs.h"
+#include "server/shared/errors.h"
+#include "server/shared/specs.h"
 
 namespace ksztau::server {
 

@@ -1,7 +1,7 @@
 #include "core/base/error.h"
 #include "server/jobs/kinds.h"
-#include "server/store/records.h"
-#include "server/worker/specs.h"
+#include "server/shared/records.h"
+#include "server/shared/specs.h"
 
 namespace ksztau::server {
 namespace {

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "core/base/numeric.h"
-
 #include "core/io/shard.h"
 #include "core/io/sharding.h"
 #include "core/sim/cpu/layout.h"
@@ -12,8 +11,8 @@
 #include "core/sim/tensor/layout.h"
 #include "proto/conventions.h"
 #include "server/jobs/kinds.h"
-#include "server/store/records.h"
-#include "server/worker/specs.h"
+#include "server/shared/records.h"
+#include "server/shared/specs.h"
 
 namespace ksztau::server {
 namespace {

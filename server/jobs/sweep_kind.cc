@@ -5,8 +5,8 @@
 #include "core/io/files.h"
 #include "server/jobs/kinds.h"
 #include "server/jobs/learning.h"
-#include "server/store/records.h"
-#include "server/worker/specs.h"
+#include "server/shared/records.h"
+#include "server/shared/specs.h"
 
 namespace ksztau::server {
 namespace {

@@ -6,7 +6,7 @@
 #include "proto/conventions.h"
 #include "server/jobs/kinds.h"
 #include "server/jobs/learning.h"
-#include "server/worker/specs.h"
+#include "server/shared/specs.h"
 
 namespace ksztau::server {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "server/store/data_folder.h"
+#include "server/shared/data_folder.h"
 
 namespace ksztau::server {
 

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "server/serving/predictor.h"
-#include "server/store/data_folder.h"
+#include "server/shared/data_folder.h"
 #include "server/store/store.h"
 
 namespace ksztau::server {

@@ -8,9 +8,9 @@
 #include "core/base/version.h"
 #include "core/io/files.h"
 #include "proto/conventions.h"
-#include "server/errors.h"
-#include "server/jobs/job_log.h"
 #include "server/rpc/status.h"
+#include "server/shared/errors.h"
+#include "server/store/job_log.h"
 
 namespace ksztau::server {
 namespace {

@@ -4,9 +4,9 @@
 
 #include "ksztau/v1/service.grpc.pb.h"
 #include "server/catalog/catalog.h"
-#include "server/jobs/scheduler.h"
+#include "server/scheduler/scheduler.h"
 #include "server/serving/predictor.h"
-#include "server/store/records.h"
+#include "server/shared/records.h"
 
 namespace ksztau::server {
 

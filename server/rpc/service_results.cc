@@ -11,7 +11,7 @@
 #include "server/rpc/status.h"
 #include "server/serving/dataset_reader.h"
 #include "server/serving/predict.h"
-#include "server/worker/builtin_model.h"
+#include "server/shared/builtin_model.h"
 
 namespace ksztau::server {
 namespace {

@@ -5,7 +5,7 @@
 #include <sqlite3.h>
 
 #include "core/base/error.h"
-#include "server/errors.h"
+#include "server/shared/errors.h"
 
 namespace ksztau::server {
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "core/sky/band_powers.h"
-#include "server/worker/open_maps.h"
+#include "server/shared/open_maps.h"
 
 namespace ksztau::server {
 namespace {

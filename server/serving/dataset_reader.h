@@ -4,7 +4,7 @@
 
 #include "ksztau/v1/service.pb.h"
 #include "server/serving/predictor.h"
-#include "server/store/data_folder.h"
+#include "server/shared/data_folder.h"
 
 namespace ksztau::server {
 

@@ -24,10 +24,19 @@ float FractionPerUnit(v1::Units units) {
   }
 }
 
-void RequireFinite(std::span<const float> map, int64_t index, int width) {
+// Returns whether all are finite. A test for each pixel would not vectorise.
+bool ScaleInto(const char* bytes, float scale, std::span<float> map) {
+  float* pixels = map.data();
+  std::memcpy(pixels, bytes, map.size_bytes());
+  float zero_unless_bad = 0;
+#pragma omp simd reduction(+ : zero_unless_bad)
+  for (size_t i = 0; i < map.size(); ++i) zero_unless_bad += 0 * (pixels[i] *= scale);
+  return zero_unless_bad == 0;
+}
+
+[[noreturn]] void RefuseNotFinite(std::span<const float> map, int64_t index, int width) {
   const auto bad = [](float pixel) { return !std::isfinite(pixel); };
   const auto count = std::ranges::count_if(map, bad);
-  if (count == 0) return;
   const auto first = std::ranges::find_if(map, bad) - map.begin();
   throw InvalidInput(
       fmt::format("map {} has NaN or infinite pixels: {}, the first at row {}, column {}", index,
@@ -42,11 +51,11 @@ std::vector<float> ReadPixels(std::string_view bytes, v1::Units units, int side,
   Require(!bytes.empty() && bytes.size() % (map_pixels * sizeof(float)) == 0,
           "{} bytes are not a whole number of {} × {} float32 maps", bytes.size(), side, side);
   std::vector<float> pixels(bytes.size() / sizeof(float));
-  std::memcpy(pixels.data(), bytes.data(), bytes.size());
   const float scale = FractionPerUnit(units);
-  for (float& pixel : pixels) pixel *= scale;
-  for (size_t first = 0; first < pixels.size(); first += map_pixels) {
-    RequireFinite({&pixels[first], map_pixels}, first_index++, side);
+  for (size_t first = 0; first < pixels.size(); first += map_pixels, ++first_index) {
+    const std::span<float> map(&pixels[first], map_pixels);
+    if (!ScaleInto(&bytes[first * sizeof(float)], scale, map))
+      RefuseNotFinite(map, first_index, side);
   }
   return pixels;
 }

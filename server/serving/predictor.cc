@@ -2,7 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
-#include "server/errors.h"
+#include "server/shared/errors.h"
 
 namespace ksztau::server {
 namespace {

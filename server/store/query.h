@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "server/store/records.h"
+#include "server/shared/records.h"
 
 namespace ksztau::server {
 

@@ -5,7 +5,7 @@
 #include <google/protobuf/util/message_differencer.h>
 
 #include "proto/conventions.h"
-#include "server/errors.h"
+#include "server/shared/errors.h"
 #include "server/store/query.h"
 #include "server/store/schema.h"
 

@@ -7,8 +7,8 @@
 
 #include "core/base/error.h"
 #include "proto/conventions.h"
-#include "server/errors.h"
-#include "server/store/data_folder.h"
+#include "server/shared/builtin_model.h"
+#include "server/shared/errors.h"
 #include "server/store/query.h"
 #include "server/store/store.h"
 

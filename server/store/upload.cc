@@ -6,7 +6,7 @@
 #include "core/io/safetensors.h"
 #include "proto/conventions.h"
 #include "proto/sha256.h"
-#include "server/errors.h"
+#include "server/shared/errors.h"
 
 namespace ksztau::server {
 

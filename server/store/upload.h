@@ -3,7 +3,7 @@
 #include <fstream>
 #include <string>
 
-#include "server/store/data_folder.h"
+#include "server/shared/data_folder.h"
 
 namespace ksztau::server {
 

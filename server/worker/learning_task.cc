@@ -3,10 +3,10 @@
 #include "core/base/version.h"
 #include "core/io/files.h"
 #include "core/train/trainer.h"
-#include "server/store/data_folder.h"
-#include "server/store/records.h"
-#include "server/worker/open_maps.h"
-#include "server/worker/specs.h"
+#include "server/shared/data_folder.h"
+#include "server/shared/open_maps.h"
+#include "server/shared/records.h"
+#include "server/shared/specs.h"
 
 namespace ksztau::server {
 namespace {

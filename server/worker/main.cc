@@ -15,8 +15,8 @@
 #include "core/base/version.h"
 #include "core/io/files.h"
 #include "core/sim/cpu/line_fft.h"
-#include "server/store/data_folder.h"
-#include "server/store/records.h"
+#include "server/shared/data_folder.h"
+#include "server/shared/records.h"
 #include "server/worker/tasks.h"
 
 namespace ksztau::server {

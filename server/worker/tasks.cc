@@ -10,13 +10,12 @@
 #include "core/sim/tensor/simulator.h"
 #include "core/train/evaluation.h"
 #include "proto/conventions.h"
-
-#include "server/store/data_folder.h"
-#include "server/store/records.h"
-#include "server/worker/builtin_model.h"
+#include "server/shared/builtin_model.h"
+#include "server/shared/data_folder.h"
+#include "server/shared/open_maps.h"
+#include "server/shared/records.h"
+#include "server/shared/specs.h"
 #include "server/worker/learning_task.h"
-#include "server/worker/open_maps.h"
-#include "server/worker/specs.h"
 
 namespace ksztau::server {
 namespace {

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <functional>
 
-#include "server/worker/protocol.pb.h"
+#include "server/shared/protocol.pb.h"
 
 namespace ksztau::server {
 

@@ -10,7 +10,7 @@ from harness import Server
 
 MODELS = Path(__file__).parents[2] / "models"
 EXAMPLE = MODELS / "example.fits"
-# A new file needs a new version, in server/worker/builtin_model.cc.
+# A new file needs a new version, in server/shared/builtin_model.cc.
 SHA256_OF_VERSION = {1: "ba5027bd1ca6e9726bb60744553eef4cd18548962e50607ef3f6a29b1c422f38"}
 
 

@@ -3,7 +3,7 @@
 #include <latch>
 
 #include "core/io/shard.h"
-#include "server/errors.h"
+#include "server/shared/errors.h"
 #include "tests/support/throws.h"
 
 namespace ksztau::server {

@@ -1,8 +1,8 @@
-#include "server/jobs/scheduler.h"
+#include "server/scheduler/scheduler.h"
 
 #include "core/base/error.h"
-#include "server/errors.h"
-#include "server/jobs/job_log.h"
+#include "server/shared/errors.h"
+#include "server/store/job_log.h"
 #include "tests/support/temp_folder.h"
 #include "tests/support/throws.h"
 

@@ -1,7 +1,7 @@
 #include "server/store/store.h"
 
 #include "core/base/error.h"
-#include "server/errors.h"
+#include "server/shared/errors.h"
 #include "tests/support/temp_folder.h"
 #include "tests/support/throws.h"
 

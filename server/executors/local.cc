@@ -1,4 +1,4 @@
-#include "server/jobs/executors/local.h"
+#include "server/executors/local.h"
 
 #include <fcntl.h>
 #include <sys/wait.h>
@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "core/io/files.h"
-#include "server/jobs/executors/child_process.h"
+#include "server/executors/child_process.h"
 
 namespace ksztau::server {
 

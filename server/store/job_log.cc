@@ -1,4 +1,4 @@
-#include "server/jobs/job_log.h"
+#include "server/store/job_log.h"
 
 #include <fmt/chrono.h>
 #include <spdlog/spdlog.h>

@@ -7,9 +7,9 @@
 #include <thread>
 
 #include "ksztau/v1/service.pb.h"
-#include "server/jobs/executors/local.h"
-#include "server/jobs/executors/slurm.h"
-#include "server/jobs/job_run.h"
+#include "server/executors/local.h"
+#include "server/executors/slurm.h"
+#include "server/scheduler/job_run.h"
 
 namespace ksztau::server {
 

@@ -1,4 +1,4 @@
-#include "server/jobs/scheduler.h"
+#include "server/scheduler/scheduler.h"
 
 #include <spdlog/spdlog.h>
 
@@ -7,9 +7,9 @@
 
 #include "core/base/error.h"
 #include "proto/conventions.h"
-#include "server/errors.h"
-#include "server/jobs/job_log.h"
-#include "server/store/records.h"
+#include "server/shared/errors.h"
+#include "server/shared/records.h"
+#include "server/store/job_log.h"
 
 namespace ksztau::server {
 namespace {

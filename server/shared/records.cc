@@ -1,4 +1,4 @@
-#include "server/store/records.h"
+#include "server/shared/records.h"
 
 #include <google/protobuf/util/json_util.h>
 #include <google/protobuf/util/time_util.h>

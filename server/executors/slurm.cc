@@ -1,12 +1,12 @@
-#include "server/jobs/executors/slurm.h"
+#include "server/executors/slurm.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "core/io/files.h"
-#include "server/errors.h"
-#include "server/store/records.h"
+#include "server/shared/errors.h"
+#include "server/shared/records.h"
 
 namespace ksztau::server {
 namespace {

@@ -1,7 +1,7 @@
-#include "server/worker/builtin_model.h"
+#include "server/shared/builtin_model.h"
 
 #include "core/train/model.h"
-#include "server/worker/specs.h"
+#include "server/shared/specs.h"
 
 namespace ksztau::server {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "server/jobs/executors/executor.h"
-#include "server/worker/protocol.pb.h"
+#include "server/executors/executor.h"
+#include "server/shared/protocol.pb.h"
 
 namespace ksztau::server {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "server/jobs/executors/executor.h"
-#include "server/jobs/executors/slurm_queue.h"
+#include "server/executors/executor.h"
+#include "server/executors/slurm_queue.h"
 
 namespace ksztau::server {
 

@@ -1,4 +1,4 @@
-#include "server/store/data_folder.h"
+#include "server/shared/data_folder.h"
 
 #include <absl/strings/numbers.h>
 #include <fcntl.h>
@@ -9,7 +9,7 @@
 #include "core/io/files.h"
 #include "proto/connection.h"
 #include "proto/conventions.h"
-#include "server/store/records.h"
+#include "server/shared/records.h"
 
 namespace ksztau::server {
 

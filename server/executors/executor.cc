@@ -1,9 +1,9 @@
-#include "server/jobs/executors/executor.h"
+#include "server/executors/executor.h"
 
 #include <algorithm>
 
 #include "core/io/files.h"
-#include "server/store/records.h"
+#include "server/shared/records.h"
 
 namespace ksztau::server {
 

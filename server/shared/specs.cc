@@ -1,8 +1,8 @@
-#include "server/worker/specs.h"
+#include "server/shared/specs.h"
 
 #include "core/base/error.h"
 #include "proto/conventions.h"
-#include "server/store/records.h"
+#include "server/shared/records.h"
 
 namespace ksztau::server {
 namespace {

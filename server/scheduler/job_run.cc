@@ -1,4 +1,4 @@
-#include "server/jobs/job_run.h"
+#include "server/scheduler/job_run.h"
 
 #include <fmt/format.h>
 
@@ -7,8 +7,8 @@
 
 #include "core/io/files.h"
 #include "proto/conventions.h"
-#include "server/jobs/job_log.h"
-#include "server/store/records.h"
+#include "server/shared/records.h"
+#include "server/store/job_log.h"
 
 namespace ksztau::server {
 namespace {

@@ -1,4 +1,4 @@
-#include "server/jobs/executors/slurm_queue.h"
+#include "server/executors/slurm_queue.h"
 
 #include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
@@ -11,7 +11,7 @@
 #include <set>
 
 #include "core/io/files.h"
-#include "server/jobs/job_log.h"
+#include "server/store/job_log.h"
 
 namespace ksztau::server {
 namespace {

@@ -1,4 +1,4 @@
-#include "server/jobs/executors/child_process.h"
+#include "server/executors/child_process.h"
 
 #include <fcntl.h>
 #include <fmt/format.h>

@@ -6,8 +6,8 @@
 #include <optional>
 #include <thread>
 
-#include "server/jobs/executors/slurm_commands.h"
-#include "server/store/data_folder.h"
+#include "server/executors/slurm_commands.h"
+#include "server/shared/data_folder.h"
 
 namespace ksztau::server {
 

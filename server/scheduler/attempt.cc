@@ -1,4 +1,4 @@
-#include "server/jobs/attempt.h"
+#include "server/scheduler/attempt.h"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 #include <fstream>
 
 #include "core/io/files.h"
-#include "server/store/records.h"
+#include "server/shared/records.h"
 
 namespace ksztau::server {
 

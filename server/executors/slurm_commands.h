@@ -8,7 +8,7 @@
 #include <stop_token>
 #include <string>
 
-#include "server/jobs/executors/slurm_settings.h"
+#include "server/executors/slurm_settings.h"
 #include "server/jobs/machine.h"
 
 namespace ksztau::server::slurm {

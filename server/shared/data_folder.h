@@ -62,9 +62,6 @@ class DataFolder {
   Path root_;
 };
 
-// No job made it, so no data folder holds it.
-inline bool IsBuiltin(const v1::Model& model) { return model.job_id() == 0; }
-
 // While this lives, the space of the folder's reserve file is free. On a full disk, that lets the
 // server start, record a job's end, and delete.
 class SpareSpace {

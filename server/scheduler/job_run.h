@@ -5,8 +5,8 @@
 #include <list>
 #include <memory>
 
-#include "server/jobs/attempt.h"
 #include "server/jobs/job_kind.h"
+#include "server/scheduler/attempt.h"
 
 namespace ksztau::server {
 

@@ -1,4 +1,4 @@
-#include "server/jobs/executors/slurm_commands.h"
+#include "server/executors/slurm_commands.h"
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
@@ -13,7 +13,7 @@
 
 #include "core/base/numeric.h"
 #include "core/io/files.h"
-#include "server/jobs/executors/child_process.h"
+#include "server/executors/child_process.h"
 
 namespace ksztau::server::slurm {
 namespace {

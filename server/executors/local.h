@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/jobs/executors/executor.h"
+#include "server/executors/executor.h"
 
 namespace ksztau::server {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/sky/telescope.h"
-#include "server/store/data_folder.h"
-#include "server/worker/specs.h"
+#include "server/shared/data_folder.h"
+#include "server/shared/specs.h"
 
 namespace ksztau::server {
 
