@@ -1,12 +1,13 @@
 #include <algorithm>
+#include <future>
 #include <memory>
+#include <utility>
 
 #include "client/cli/invocation.h"
 #include "client/cli/map_arguments.h"
 #include "client/cli/progress_bar.h"
 #include "client/cli/results.h"
 #include "client/cli/text.h"
-
 #include "proto/conventions.h"
 
 namespace ksztau::client {
@@ -28,27 +29,38 @@ void PredictFile(Server& server, const Options& options, const v1::Model& model,
                  const std::string& name, std::vector<Result>& results) {
   const std::unique_ptr<MapFile> file = OpenMapFile(name);
   const MapInfo& info = file->info();
-  v1::PredictRequest request;
+  v1::PredictRequest shared;
   const KnownSky sky = DescribeSky(info, options.maps.sky);
-  request.set_height(info.height);
-  request.set_width(info.width);
-  request.set_units(sky.units);
-  request.set_field_deg(sky.field_deg);
-  request.set_model(PinnedName(model));
-  request.set_force(options.force);
+  shared.set_height(info.height);
+  shared.set_width(info.width);
+  shared.set_units(sky.units);
+  shared.set_field_deg(sky.field_deg);
+  shared.set_model(PinnedName(model));
+  shared.set_force(options.force);
   const int64_t batch = MapsPerMessage(info);
-  ProgressBar bar(name);
-  for (int64_t first = 0; first < info.count; first += batch) {
-    bar.Show(first, info.count, "maps");
-    const std::vector<float> pixels = file->Read(first, std::min(batch, info.count - first));
-    request.set_pixels(pixels.data(), pixels.size() * sizeof(float));
-    request.set_first_index(first);
-    const v1::PredictResponse response = server.Call(&Server::Stub::Predict, request);
+  // One message travels while the server works on the one before.
+  std::future<v1::PredictResponse> earlier;
+  const auto collect = [&](std::future<v1::PredictResponse> answer) {
+    if (!answer.valid()) return;
+    const v1::PredictResponse response = answer.get();
     for (const v1::Prediction& prediction : response.predictions()) {
       Result& result = results.emplace_back(name, prediction, std::nullopt);
       if (!info.true_tau.empty()) result.true_tau = info.true_tau.at(prediction.index());
     }
+  };
+  ProgressBar bar(name);
+  for (int64_t first = 0; first < info.count; first += batch) {
+    bar.Show(first, info.count, "maps");
+    const std::vector<float> pixels = file->Read(first, std::min(batch, info.count - first));
+    v1::PredictRequest request = shared;
+    request.set_pixels(pixels.data(), pixels.size() * sizeof(float));
+    request.set_first_index(first);
+    collect(std::exchange(earlier,
+                          std::async(std::launch::async, [&server, request = std::move(request)] {
+                            return server.Call(&Server::Stub::Predict, request);
+                          })));
   }
+  collect(std::move(earlier));
 }
 
 Json ToJson(const v1::Model& model, const std::vector<Result>& results) {

@@ -100,6 +100,25 @@ class Channel:
             patience = _PATIENCE_S if timeout is None else timeout
             return link.method(method, "unary_unary")(request, patience, link.metadata)
 
+    def calls(
+        self, method: str, requests: Iterable[Message], timeout: float | None
+    ) -> Iterator[Message]:
+        """As `call` for each request. One travels while the server works on the one before."""
+        patience = _PATIENCE_S if timeout is None else timeout
+        waiting: list[Any] = []
+        with self._linked() as link:
+            try:
+                for request in requests:
+                    start = link.method(method, "unary_unary").future
+                    waiting.append(start(request, patience, link.metadata))
+                    if len(waiting) > 1:
+                        yield waiting[0].result()
+                        del waiting[0]
+                yield from (call.result() for call in waiting)
+            finally:
+                for call in waiting:
+                    call.cancel()
+
     def stream(
         self, method: str, /, timeout: float | None = None, **fields: Any
     ) -> Iterator[Message]:

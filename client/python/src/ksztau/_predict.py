@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ._api import Message
+from ._api import Message, message
 from ._channel import Channel
 from ._errors import InvalidInput, MapWarning
 from ._records import Prior, record
@@ -57,18 +57,21 @@ class Prediction:
         return "\n".join(lines + [_LEAK] * self.model_leaks)
 
 
-def _batches(patches: Patches) -> Iterator[tuple[Sky, bytes]]:
+def _batches(patches: Patches) -> Iterator[dict[str, Any]]:
+    """The fields of each request that describe its maps."""
     shared: Sky | None = None
     batch: list[bytes] = []
+    first = 0
     for sky, pixels in patches:
         if shared and (sky != shared or len(batch) * len(pixels) >= BYTES_PER_MESSAGE):
-            yield shared, b"".join(batch)
+            yield vars(shared) | {"pixels": b"".join(batch), "first_index": first}
+            first += len(batch)
             batch = []
         shared = sky
         batch.append(pixels)
     if shared is None:
         raise InvalidInput("there are no maps")
-    yield shared, b"".join(batch)
+    yield vars(shared) | {"pixels": b"".join(batch), "first_index": first}
 
 
 def _columns(found: list[Message]) -> dict[str, Any]:
@@ -92,20 +95,14 @@ def _columns(found: list[Message]) -> dict[str, Any]:
 def predict(
     channel: Channel, patches: Patches, model: str, force: bool, timeout: float | None
 ) -> Prediction:
-    found: list[Message] = []
-    for sky, pixels in _batches(patches):
-        response = channel.call(
-            "Predict",
-            timeout,
-            model=model,
-            pixels=pixels,
-            first_index=len(found),
-            force=force,
-            **vars(sky),
-        )
-        # All maps get one version, even if another is trained meanwhile.
-        model = f"{response.model}:{response.model_version}"
-        found += response.predictions
+    batches = _batches(patches)
+    response = channel.call("Predict", timeout, model=model, force=force, **next(batches))
+    # All maps get one version, even if another is trained meanwhile.
+    model = f"{response.model}:{response.model_version}"
+    found: list[Message] = list(response.predictions)
+    requests = (message("PredictRequest", model=model, force=force, **one) for one in batches)
+    for further in channel.calls("Predict", requests, timeout):
+        found += further.predictions
     refused = [one for one in found if one.HasField("reason")]
     if refused:
         warnings.warn(
