@@ -1,31 +1,21 @@
 """Trains on pristine maps, and checks the accuracy, the calibration and the trust check."""
 
-import re
+import itertools
 import sys
 import warnings
-from pathlib import Path
 
 import ksztau
 import numpy as np
 from on_server import dataset, model
-from scipy.fft import dctn, idctn
+from scoring import gross_changes, rmse_gain, score
 
 MAPS = 100  # Of each subtler change.
 SETTINGS = {"test_fraction": 0, "validation_fraction": 0.1}
-UK = 1e-6 / 2.7255
 
 
 def scores(client, name, recipe, **settings):
     options = {"recipe": recipe, "calibration": "calibration", "settings": SETTINGS | settings}
-    job = client.evaluate(model(client, name, "training", **options), "test")
-    found = job.wait()
-    print(
-        f"{name:18} RMSE {found.rmse:.5f} ± {found.errors.rmse:.5f}, "
-        f"χ²/N {found.chi2 / found.n:.2f}, "
-        f"coverage {found.coverage_68:.1%} and {found.coverage_95:.1%}, "
-        f"calibrated: {found.calibrated}"
-    )
-    return found, job.scores()
+    return score(client, model(client, name, "training", **options), "test")
 
 
 def compare(client):
@@ -38,41 +28,11 @@ def compare(client):
         ("summaries", "hybrid", {"depths": "", "epochs": 100}),
     ]:
         _, other = scores(client, name, recipe, **settings)
-        squares = [(one.tau - one.true_tau) ** 2 for one in (other, hybrid)]
-        both = sum(np.sqrt(one.mean()) for one in squares)
-        gain = (squares[0] - squares[1]) / both
-        error = gain.std(ddof=1) / np.sqrt(len(gain))
-        print(f"hybrid's RMSE is below {name}'s by {gain.mean():.5f} ± {error:.5f}")
-        gains.append(gain.mean() / error)
+        gain, error = rmse_gain(hybrid, other)
+        print(f"hybrid's RMSE is below {name}'s by {gain:.5f} ± {error:.5f}")
+        gains.append(gain / error)
     scores(client, "above-1000", "hybrid", min_ell=1000)
     return found.calibrated and gains[0] > 2
-
-
-def gross_changes(client, test):
-    maps = test.ksz_maps[:200]
-    side = maps.shape[-1]
-    index = np.arange(side)
-    ell = 180 / test.field_deg * np.hypot(index[:, None], index).clip(1)
-    random = np.random.default_rng(1)
-
-    text = (Path(__file__).parents[2] / "core/cosmo/planck2018_cmb.inc").read_text()
-    table = np.array(re.findall(r"{(.*), (.*)}", text), float)
-    cmb = (
-        np.sqrt(2 * np.pi * np.interp(ell, *table.T)) / ell / np.radians(test.field_deg / side) * UK
-    )
-    beam = np.exp(-((ell * np.radians(10 / 60)) ** 2) / (16 * np.log(2)))
-    return {
-        "times 2.7": maps * 2.7255,
-        "over 2.7": maps / 2.7255,
-        "times 1e6": maps * 1e6,
-        "over 1e6": maps / 1e6,
-        "white noise": random.normal(0, maps.std(), maps.shape),
-        "a constant": np.full_like(maps, UK),
-        "with the CMB": maps
-        + idctn(cmb * random.standard_normal(maps.shape), axes=(1, 2), norm="ortho"),
-        "a beam of 10′": idctn(beam * dctn(maps, axes=(1, 2)), axes=(1, 2)),
-        "the paper geometry": read(client, "paper", geometry="paper").ksz_maps,
-    }
 
 
 def read(client, name, **options):
@@ -92,7 +52,8 @@ def check_trust(client):
     stopped = predict(test.ksz_maps).refused.mean()
     print(f"{'ordinary maps':24} {stopped:6.1%} stopped")
     passed = stopped < 0.02
-    for name, maps in gross_changes(client, test).items():
+    paper = "the paper geometry", read(client, "paper", geometry="paper").ksz_maps
+    for name, maps in itertools.chain(gross_changes(test.ksz_maps[:200], test.field_deg), [paper]):
         stopped = predict(maps).refused.mean()
         print(f"{name:24} {stopped:6.1%} stopped")
         passed &= stopped >= 0.98

@@ -1,61 +1,59 @@
-"""Scores the built-in model's recipe on boxes that it never saw, beside simpler models."""
+"""Scores the built-in model on boxes that it never saw, beside other models of its maps."""
+
+import sys
+import warnings
 
 import ksztau
-import numpy as np
-from on_server import builtin_maps, model
+from on_server import builtin_maps, dataset, model
+from scoring import gross_changes, rmse_gain, score
 
-SPLITS = 6
-
-
-def held_out(client, maps, recipe):
-    """For each box that some split held out: its mean squared error, χ² and two coverages."""
-    by_box = {}
-    for seed in range(SPLITS):
-        options = {"recipe": recipe, "seed": seed, "settings": {"test_fraction": 0.25}}
-        job = client.evaluate(model(client, f"{recipe}-{seed}", maps, **options))
-        job.wait()
-        scores = job.scores()
-        errors = scores.tau - scores.true_tau
-        for index, error, pull in zip(
-            scores.index, errors, abs(errors / scores.sigma), strict=True
-        ):
-            row = (error**2, pull**2, pull < 0.9945, pull < 1.96)
-            by_box.setdefault(index // maps.simulation["maps_per_box"], []).append(row)
-    return np.array([np.mean(by_box[box], 0) for box in sorted(by_box)]).T
+OTHERS = [
+    ("spectrum", "spectrum", {}),
+    ("textures", "ridge", {"octaves": 6}),
+    ("hybrid", "hybrid", {}),
+    ("above-1000", "ridge", {"min_ell": 1000}),
+    ("above-3000", "ridge", {"min_ell": 3000}),
+]
 
 
-def with_error(values, digits):
-    error = values.std(ddof=1) / np.sqrt(len(values))
-    return f"{values.mean():.{digits}f} ± {error:.{digits}f}"
+def compare(client, test):
+    found, builtin = score(client, "builtin", test)
+    for name, recipe, settings in OTHERS:
+        options = {"recipe": recipe, "settings": settings | {"test_fraction": 0}}
+        trained = model(client, f"full-{name}", builtin_maps(client), **options)
+        gain, error = rmse_gain(builtin, score(client, trained, test)[1], maps_per_box=2)
+        print(f"{'':18} the built-in model's is lower by {gain:.5f} ± {error:.5f}")
+    return found.rmse <= 0.002 and found.calibrated
+
+
+def check_trust(client, test):
+    maps = client.read_dataset(test).ksz_maps
+
+    def predict(maps):
+        return client.predict(
+            maps, units="dT/T", field_deg=test.field_deg, model="builtin", force=True
+        )
+
+    before = predict(maps)
+    print(f"{'ordinary maps':18} {before.refused.mean():6.1%} stopped")
+    passed = True
+    for name, changed in gross_changes(maps, test.field_deg):
+        stopped = predict(changed).refused.mean()
+        print(f"{name:18} {stopped:6.1%} stopped")
+        passed &= stopped >= 0.98
+    for gain in 1.05, 0.95:
+        found = predict(gain * one for one in maps)
+        bias = ((found.tau - before.tau) / found.sigma).mean()
+        print(f"{f'a gain of {gain}':18} {found.refused.mean():6.1%} stopped, bias {bias:+.1f} σ")
+    return passed
 
 
 def main():
+    warnings.simplefilter("ignore", ksztau.MapWarning)
     client = ksztau.connect()
-    maps = builtin_maps(client)
-    for name, settings in [
-        ("all", {}),
-        ("textures", {"octaves": 6}),
-        ("above-1000", {"min_ell": 1000}),
-        ("above-3000", {"min_ell": 3000}),
-    ]:
-        trained = model(
-            client, name, maps, recipe="ridge", settings=settings | {"test_fraction": 0}
-        )
-        print(f"{name:10} RMSE {trained.validation_rmse:.5f}, each box left out in turn")
-
-    ridge = None
-    for recipe in "ridge", "spectrum":
-        squares, chi2, within_68, within_95 = held_out(client, maps, recipe)
-        rmse = np.sqrt(squares.mean())
-        ridge = squares if ridge is None else ridge
-        excess = (squares - ridge) / (rmse + np.sqrt(ridge.mean()))
-        print(
-            f"{recipe:10} RMSE {with_error((squares / rmse + rmse) / 2, 5)}, "
-            f"{with_error(excess, 5)} above ridge's, χ²/N {with_error(chi2, 2)}, "
-            f"coverage {with_error(within_68, 2)} and {with_error(within_95, 2)}, "
-            f"on {len(chi2)} boxes"
-        )
+    test = dataset(client, "builtin-test", preset="full", count=200, maps_per_box=2, seed=103)
+    return 0 if compare(client, test) & check_trust(client, test) else 1
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())
