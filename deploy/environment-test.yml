@@ -12,5 +12,9 @@ dependencies:
   - pytest
   - h5py=3
   - pixell
+  - astropy-base
+  - scipy
+  - pip
+  - hatchling=1
   - grpcurl=1.9
   - openssl=3

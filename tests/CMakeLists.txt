@@ -49,6 +49,7 @@ ksztau_test(tensor_simulator_test CORES 2
 ksztau_test(learning_test CORES 2
   SOURCES
     core/laplace/posterior_test.cc
+    core/nn/head_test.cc
     core/nn/swin_test.cc
     core/reference_test.cc
     core/sky/band_powers_test.cc
@@ -93,9 +94,10 @@ add_test(NAME Deploy.InstallsTheProgramsAndTheLibrary
 add_library(consumer OBJECT EXCLUDE_FROM_ALL deploy/consumer/main.cc)
 target_link_libraries(consumer PRIVATE ksztau_core)
 
-add_test(NAME Python COMMAND "${KSZTAU_ROOT}/deploy/pytest.sh" --ignore slurm)
+add_test(NAME Python COMMAND "${KSZTAU_ROOT}/deploy/pytest.sh" --ignore slurm --ignore manual)
+add_test(NAME Manual COMMAND "${KSZTAU_ROOT}/deploy/pytest.sh" manual)
 add_test(NAME Slurm COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/deploy/slurm_test.sh")
-set_tests_properties(Python Slurm PROPERTIES PROCESSORS 2 TIMEOUT 1800 SKIP_RETURN_CODE 77)
+set_tests_properties(Python Manual Slurm PROPERTIES PROCESSORS 2 TIMEOUT 1800 SKIP_RETURN_CODE 77)
 
 find_library(FFTW3F_OMP_LIBRARY fftw3f_omp REQUIRED)
 add_executable(simulator_bench bench/simulator_bench.cc)

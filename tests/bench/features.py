@@ -9,11 +9,13 @@ import subprocess
 import sys
 import tempfile
 import threading
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import h5py
+import ksztau
 import numpy as np
 import yardsticks
 from yardsticks import noise, seconds
@@ -324,6 +326,7 @@ def main():
     names = parser.parse_args().features or FEATURES
     if unknown := set(names) - set(FEATURES):
         parser.error(f"there is no feature {unknown.pop()}")
+    warnings.simplefilter("ignore", ksztau.MapWarning)
     print(f"{yardsticks.CORES} cores, with a peak of {yardsticks.peak_flops() / 1e9:.0f} GFLOP/s\n")
     print("| feature | sizes | command, s | Python, s | yardstick, s | times that | server, MiB |")
     print("|---" * 7 + "|")

@@ -1,15 +1,13 @@
-"""Times a real server through both clients.
+"""Times a real server's own overhead: alone, beside jobs, with a long history and under load.
 
-Usage: service.py [overhead] [busy] [history] [transfer] [load]    by default all
+Usage: service.py [overhead] [busy] [history] [load]    by default all
 """
 
 import contextlib
 import os
 import re
-import resource
 import sqlite3
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -113,44 +111,6 @@ def history(server):
         print(f"{name}, with 10,000 past jobs: {median_ms(work, 21):.0f} ms")
 
 
-def transfer(server):
-    count = 480
-    one = np.random.default_rng(1).standard_normal((1024, 1024), np.float32)
-    file = server.data.parent / "large.h5"
-
-    def command(*words):
-        process = subprocess.Popen(server.words(*words), stdout=subprocess.DEVNULL)
-        peak = 0
-        while process.poll() is None:
-            peak = max(peak, mib(process, "VmHWM"))
-            time.sleep(0.01)
-        assert process.returncode == 0
-        return peak
-
-    def in_python(work):
-        work()
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-
-    for name, work in {
-        "import from Python": lambda: in_python(
-            lambda: server.client.import_dataset(
-                "large", (one for _ in range(count)), [0.05] * count, **SKY
-            )
-        ),
-        "read from Python": lambda: in_python(lambda: all(server.client.iter_dataset("large"))),
-        "dataset export": lambda: command("dataset", "export", "large", file),
-        "dataset import": lambda: command("dataset", "import", "again", file),
-    }.items():
-        server.stop()
-        server.start()
-        start = time.perf_counter()
-        peak = work()
-        print(
-            f"2 GB of 1024² maps, {name}: {time.perf_counter() - start:.1f} s; at most "
-            f"{peak:.0f} MiB in the client and {mib(server.process, 'VmHWM'):.0f} in the server"
-        )
-
-
 def load(server):
     maps = standard_maps(server)
     expected = server.client.predict(maps, **SKY).tau
@@ -173,6 +133,6 @@ def load(server):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, Server(folder) as running:
-        for part in (transfer, overhead, busy, load, history):
+        for part in (overhead, busy, load, history):
             if part.__name__ in sys.argv or len(sys.argv) == 1:
                 part(running)

@@ -56,9 +56,7 @@ def band_powers(side):
     one = noise(side, side)
     radius = np.hypot(*np.indices(one.shape))
     bands = np.digitize(radius, np.geomspace(3, side, 24)).ravel()
-    return best_seconds(
-        lambda: np.bincount(bands, scipy.fft.dctn(one, workers=CORES).ravel() ** 2)
-    )
+    return best_seconds(lambda: np.bincount(bands, scipy.fft.dctn(one, workers=CORES).ravel() ** 2))
 
 
 def telescope(side):
