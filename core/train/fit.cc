@@ -2,6 +2,7 @@
 
 #include <torch/utils.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/base/batches.h"
@@ -90,11 +91,9 @@ class Fit {
   at::Tensor Errors(const Batch& batch) { return head_(batch.features) - batch.targets; }
 
   void ClipGradients() const {
-    std::vector<at::Tensor> gradients;
-    std::vector<at::Tensor> flat;
-    for (const at::Tensor& weights : weights_)
-      flat.push_back(gradients.emplace_back(weights.grad()).flatten());
-    const at::Tensor all = at::cat(flat);
+    std::vector<at::Tensor> gradients(weights_.size());
+    std::ranges::transform(weights_, gradients.begin(), &at::Tensor::grad);
+    const at::Tensor all = at::flatten_dense_tensors(gradients);
     const double norm = std::sqrt(all.dot(all).item<double>());
     if (norm > recipe_->clip) at::_foreach_mul_(gradients, recipe_->clip / norm);
   }

@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[3]
 
 @pytest.fixture
 def newcomer(here, monkeypatch):
-    """A checkout, no server and no Python package. The server gets a free port, and pip a folder."""
+    """A checkout, no server and no package. The server gets a free port, and pip a folder."""
     for name in "client", "models":
         Path(name).symlink_to(ROOT / name)
     Path("deploy").mkdir()
