@@ -89,8 +89,8 @@ Footprint TrainingFootprint(const Recipe& recipe, int side, int64_t maps) {
   if (prepares_maps) activations += 6 * std::pow(side, 2);
   const double summaries = 32 * std::pow(side, 2);
   // Each weight has a packed copy and one in a file. One that learns also has a gradient, two
-  // moments and a best value.
-  const double floats = activations * recipe.batch + 3 * weights + 4 * learning_weights + summaries;
+  // moments, a best value and a copy for clipping.
+  const double floats = activations * recipe.batch + 3 * weights + 5 * learning_weights + summaries;
   const double doubles = curvature + 4 * training * jacobian;
   return {.memory_bytes = std::llround(std::min(kLibraryBytes + 4 * floats + 8 * doubles, 0x1p62)),
           .file_bytes =

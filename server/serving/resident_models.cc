@@ -9,15 +9,16 @@
 namespace ksztau::server {
 namespace {
 
-// The weights, their packed copies and the head's factors, and for an exact posterior a few
-// matrices.
+// The weights, their packed copies and the head's factors, a few tables of a map's size, and for an
+// exact posterior a few matrices.
 int64_t BytesOnceLoaded(const std::filesystem::path& file) {
   const ModelCard card = Model::LoadCard(file);
   const int64_t size = card.full_posterior
                            ? FullPosteriorSize(MakeRecipe(card.recipe_name, card.settings),
                                                card.side, card.training_maps)
                            : 0;
-  return 3 * static_cast<int64_t>(std::filesystem::file_size(file)) + 10 * (8 * size * size);
+  return 3 * static_cast<int64_t>(std::filesystem::file_size(file)) +
+         32 * int64_t{card.side} * card.side + 10 * (8 * size * size);
 }
 
 }  // namespace

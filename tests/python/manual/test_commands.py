@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -29,9 +30,9 @@ def newcomer(here, monkeypatch):
         "CHECKOUT": ROOT,
         "SERVER": shutil.which("ksztau-server"),
         "PATH": f"{here}/bin:{here}/site/bin:{os.environ['PATH']}",
-        "PYTHONPATH": here / "site",
+        "PYTHONPATH": sysconfig.get_path("purelib", vars={"base": here / "site"}),
         "XDG_DATA_HOME": here / "share",
-        "PIP_TARGET": here / "site",
+        "PIP_PREFIX": here / "site",
         "PIP_NO_INDEX": 1,
         "PIP_NO_DEPS": 1,
         "PIP_NO_BUILD_ISOLATION": 0,  # As pip reads it, this turns isolation off.
@@ -59,6 +60,7 @@ def follow(page, servers):
         outcome = subprocess.run([*program, code], capture_output=True, text=True)
         assert outcome.returncode == 0, f"{code}\n{outcome.stderr}"
         printed += outcome.stdout
+    print(printed)
     return printed
 
 

@@ -110,7 +110,8 @@ class Channel:
             try:
                 for request in requests:
                     start = link.method(method, "unary_unary").future
-                    waiting.append(start(request, patience, link.metadata))
+                    # Its deadline also runs while the one before is served.
+                    waiting.append(start(request, patience * (1 + len(waiting)), link.metadata))
                     if len(waiting) > 1:
                         yield waiting[0].result()
                         del waiting[0]
