@@ -11,7 +11,7 @@ from harness import Server
 MODELS = Path(__file__).parents[2] / "models"
 EXAMPLE = MODELS / "example.fits"
 # A new file needs a new version, in server/shared/builtin_model.cc.
-SHA256_OF_VERSION = {1: "ba5027bd1ca6e9726bb60744553eef4cd18548962e50607ef3f6a29b1c422f38"}
+SHA256_OF_VERSION = {2: "2d4a3af326ecb673cbfa1919f1f1b96db94ea5b520b3dd23dfb7e7146363796b"}
 
 
 def test_a_new_server_predicts_without_training(tmp_path):

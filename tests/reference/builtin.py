@@ -1,4 +1,4 @@
-"""Scores the built-in model on boxes that it never saw, beside other models of its maps."""
+"""Makes the built-in model again as "made", and scores it beside other models of its maps."""
 
 import sys
 import warnings
@@ -7,6 +7,7 @@ import ksztau
 from on_server import builtin_maps, dataset, model
 from scoring import gross_changes, rmse_gain, score
 
+CALIBRATION_MAPS = 56
 OTHERS = [
     ("spectrum", "spectrum", {}),
     ("textures", "ridge", {"octaves": 6}),
@@ -16,28 +17,48 @@ OTHERS = [
 ]
 
 
-def compare(client, test):
-    found, builtin = score(client, "builtin", test)
+def part_of(client, name, fresh, part):
+    if name not in (one.name for one in client.datasets()):
+        maps = client.read_dataset(fresh)
+        client.import_dataset(
+            name,
+            maps.ksz_maps[part],
+            maps.tau[part],
+            seed=maps.seed[part],
+            units="dT/T",
+            field_deg=fresh.field_deg,
+            tau_convention="mass_he3",
+            geometry="sky",
+        )
+    return name
+
+
+def train(client, name, recipe, settings, **options):
+    settings = settings | {"test_fraction": 0}
+    return model(client, name, builtin_maps(client), recipe=recipe, settings=settings, **options)
+
+
+def compare(client, fresh):
+    """The first has the built-in model's weights, and none has seen these boxes."""
+    _, ridge = score(client, train(client, "full-ridge", "ridge", {}), fresh)
     for name, recipe, settings in OTHERS:
-        options = {"recipe": recipe, "settings": settings | {"test_fraction": 0}}
-        trained = model(client, f"full-{name}", builtin_maps(client), **options)
-        gain, error = rmse_gain(builtin, score(client, trained, test)[1], maps_per_box=2)
-        print(f"{'':18} the built-in model's is lower by {gain:.5f} ± {error:.5f}")
-    return found.rmse <= 0.002 and found.calibrated
+        _, other = score(client, train(client, f"full-{name}", recipe, settings), fresh)
+        gain, error = rmse_gain(ridge, other, maps_per_box=2)
+        print(f"{'':18} ridge's is lower by {gain:.5f} ± {error:.5f}")
 
 
-def check_trust(client, test):
-    maps = client.read_dataset(test).ksz_maps
+def check_trust(client, fresh):
+    maps = client.read_dataset(fresh).ksz_maps
 
     def predict(maps):
         return client.predict(
-            maps, units="dT/T", field_deg=test.field_deg, model="builtin", force=True
+            maps, units="dT/T", field_deg=fresh.field_deg, model="builtin", force=True
         )
 
     before = predict(maps)
     print(f"{'ordinary maps':18} {before.refused.mean():6.1%} stopped")
     passed = True
-    for name, changed in gross_changes(maps, test.field_deg):
+    for name, changed in gross_changes(maps, fresh.field_deg):
         stopped = predict(changed).refused.mean()
         print(f"{name:18} {stopped:6.1%} stopped")
         passed &= stopped >= 0.98
@@ -51,8 +72,13 @@ def check_trust(client, test):
 def main():
     warnings.simplefilter("ignore", ksztau.MapWarning)
     client = ksztau.connect()
-    test = dataset(client, "builtin-test", preset="full", count=200, maps_per_box=2, seed=103)
-    return 0 if compare(client, test) & check_trust(client, test) else 1
+    fresh = dataset(client, "fresh", preset="full", count=200, maps_per_box=2, seed=103)
+    calibration = part_of(client, "builtin-calibration", fresh, slice(CALIBRATION_MAPS))
+    train(client, "made", "ridge", {}, calibration=calibration)
+    # It leaves out the boxes that it was calibrated on.
+    found, _ = score(client, "builtin", fresh)
+    compare(client, fresh)
+    return 0 if check_trust(client, fresh) and found.rmse <= 0.002 and found.calibrated else 1
 
 
 if __name__ == "__main__":
