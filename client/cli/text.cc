@@ -1,7 +1,7 @@
 #include "client/cli/text.h"
 
 #include <absl/time/time.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -18,7 +18,11 @@ std::string Plain(const Json& value) {
   if (value.is_array() && value[0].is_object()) {
     return fmt::format("{} rows (see --json)", value.size());
   }
-  if (value.is_array()) return Plain(value[0]) + " to " + Plain(value[1]);
+  if (value.is_array() && value[0].is_string()) {
+    return fmt::to_string(fmt::join(value.get<std::vector<std::string>>(), ", "));
+  }
+  // The only lists of numbers are ranges.
+  if (value.is_array()) return Plain(value.at(0)) + " to " + Plain(value.at(1));
   return value.dump();
 }
 
