@@ -55,6 +55,19 @@ json Describe(const DatasetSpec& spec, size_t shards) {
             {"geometry", box.geometry == Geometry::kSky ? "GEOMETRY_SKY" : "GEOMETRY_PAPER"}}}};
 }
 
+// A node has no options for these, but a model states them with its results.
+json WithDefaultPhysics(json dataset) {
+  const BoxSpec box;
+  const Cosmology& cosmology = box.cosmology;
+  dataset["simulation"]["redshift"] = {{"low", box.z_near}, {"high", box.z_far}};
+  dataset["simulation"]["cosmology"] = {{"omega_m", cosmology.omega_m},
+                                        {"omega_b", cosmology.omega_b},
+                                        {"h", cosmology.h},
+                                        {"sigma8", cosmology.sigma8},
+                                        {"helium_fraction", cosmology.helium_fraction}};
+  return dataset;
+}
+
 json ReadDataset(const fs::path& folder) {
   Require(fs::exists(folder / kDataset), "{} holds no maps; run simulate first", folder.string());
   return json::parse(ReadFile(folder / kDataset));
@@ -133,7 +146,7 @@ bool TrainStep(Workplace place, TrainingSpec spec) {
   spec.seed = dataset.at("simulation").at("seed");
   spec.field_deg = dataset.at("field_deg");
   spec.code_version = CodeVersion();
-  spec.dataset = dataset.dump();
+  spec.dataset = WithDefaultPhysics(dataset).dump();
   const CachePlan plan = PlanCache({&recipe, 1}, maps.side(), maps.size());
   // Parts without the first are another run's.
   const bool begun = fs::exists(Tokens(folder, 0));
