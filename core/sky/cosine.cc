@@ -15,9 +15,31 @@ namespace {
 
 constexpr float kRootTwo = std::numbers::sqrt2_v<float>;
 
-// Products cost this many multiplications for a pixel. A GPU has them to spare.
+// For a pixel: about what the FFT and its two passes cost on the host.
+constexpr int64_t kMostMultiplications = 200;
+
+// [frequency, pixel]
+at::Tensor Cosines(int64_t reach, int64_t side, at::Device device) {
+  const auto length = static_cast<double>(side);
+  const at::Tensor index = at::arange(side, at::dtype(at::kDouble).device(device));
+  const at::Tensor cosines =
+      at::outer(index.slice(0, 0, reach) * (std::numbers::pi / length), index + 0.5)
+          .cos_()
+          .mul_(std::sqrt(2 / length))
+          .to(at::kFloat);
+  cosines[0].div_(kRootTwo);
+  return cosines;
+}
+
+// Only those that the host uses are kept. A GPU makes the rest when it needs them.
+at::Tensor FirstCosines(const at::Tensor& kept, int64_t reach) {
+  return reach <= kept.size(0) ? kept.slice(0, 0, reach)
+                               : Cosines(reach, kept.size(1), kept.device());
+}
+
+// A GPU has multiplications to spare.
 bool IsFasterByMatrix(const at::Tensor& values, int64_t side, int64_t reach) {
-  return !values.is_cpu() || reach * (side + reach) / side <= 200;
+  return !values.is_cpu() || reach * (side + reach) / side <= kMostMultiplications;
 }
 
 // The rows of a tensor [..., side, width] on the host, through all of its maps.
@@ -102,21 +124,17 @@ at::Tensor MapsByFourier(const at::Tensor& modes, int64_t n, const Complex* phas
 
 CosineTransform::CosineTransform(int64_t side) {
   KeepFreedMemory();
-  const auto length = static_cast<double>(side);
-  const at::Tensor index = at::arange(side, at::kDouble);
-  const at::Tensor wavenumbers = index * (std::numbers::pi / length);
-  const at::Tensor cosines =
-      at::outer(wavenumbers, index + 0.5).cos_().mul_(std::sqrt(2 / length)).to(at::kFloat);
-  cosines[0].div_(kRootTwo);
-  cosines_ = RegisterDerived(*this, "cosines", cosines);
-  phases_ = at::polar(at::ones_like(index), -0.5 * wavenumbers).to(at::kComplexFloat);
+  cosines_ = RegisterDerived(*this, "cosines", Cosines(kMostMultiplications, side, at::kCPU));
+  const at::Tensor angles =
+      at::arange(side, at::kDouble) * (-std::numbers::pi / 2 / static_cast<double>(side));
+  phases_ = at::polar(at::ones_like(angles), angles).to(at::kComplexFloat);
 }
 
 at::Tensor CosineTransform::ToModes(const at::Tensor& maps, int64_t reach) const {
   const int64_t side = maps.size(-1);
   reach = std::min(reach, side);
   if (IsFasterByMatrix(maps, side, reach)) {
-    const at::Tensor cosines = cosines_.slice(0, 0, reach);
+    const at::Tensor cosines = FirstCosines(cosines_, reach);
     return at::matmul(cosines, at::matmul(maps, cosines.t()));
   }
   const at::Tensor all = ModesByFourier(maps, RowsOf<Complex>(phases_)[0]);
@@ -127,7 +145,7 @@ at::Tensor CosineTransform::ToMaps(const at::Tensor& modes) const {
   const int64_t side = cosines_.size(1);
   const int64_t reach = modes.size(-1);
   if (IsFasterByMatrix(modes, side, reach)) {
-    const at::Tensor cosines = cosines_.slice(0, 0, reach);
+    const at::Tensor cosines = FirstCosines(cosines_, reach);
     return at::matmul(at::matmul(cosines.t(), modes), cosines);
   }
   return MapsByFourier(modes, side, RowsOf<Complex>(phases_)[0]);
