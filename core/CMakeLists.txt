@@ -51,6 +51,7 @@ add_library(ksztau_core STATIC
   train/metrics.cc
   train/model_card.cc
   train/recipe.cc
+  train/settings.cc
   train/split.cc
   train/sweep.cc)
 target_link_libraries(ksztau_core PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json)

@@ -56,6 +56,7 @@ ksztau_test(learning_test CORES 2
     core/sky/cosine_test.cc
     core/sky/summaries_test.cc
     core/sky/telescope_test.cc
+    core/train/network_test.cc
     core/train/ridge_test.cc
     core/train/trainer_test.cc
     core/train/trust_test.cc

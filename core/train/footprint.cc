@@ -45,7 +45,7 @@ Counts CountTransformer(const Recipe& recipe, int side) {
 double CountSummaries(const Recipe& recipe) {
   constexpr int kEnvelopeBands = 6;
   if (!recipe.summaries) return 0;
-  return recipe.bands + recipe.octaves * (recipe.octaves + 3) / 2.0 +
+  return recipe.bands * (recipe.decorrelate ? 2 : 1) + recipe.octaves * (recipe.octaves + 3) / 2.0 +
          kEnvelopeBands * recipe.envelopes;
 }
 

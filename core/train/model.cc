@@ -96,7 +96,7 @@ Model Model::Load(const std::filesystem::path& path, const Device& device) {
   parts->seen_seeds.assign(seeds.begin(), seeds.end());
   parts->BuildPosterior();
   if (card.ChecksTrust()) {
-    const int64_t size = parts->network->SummaryCount();
+    const int64_t size = parts->network->StandardisedCount();
     parts->territory = {.centre = at::empty({size}, at::kDouble),
                         .whitening = at::empty({size, size}, at::kDouble)};
     ReadTensors(file, {{kCentreName, parts->territory.centre},

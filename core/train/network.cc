@@ -18,6 +18,17 @@ torch::Tensor View(torch::Tensor maps, int view) {
   return (view & 8) != 0 ? -maps : maps;
 }
 
+// The symmetric matrix that gives these columns, each of unit variance, no correlation.
+torch::Tensor Whitening(const torch::Tensor& columns) {
+  constexpr int64_t kRowsPerDirection = 3;
+  const torch::Tensor x = columns.cpu().to(torch::kDouble);
+  const auto [variances, axes] = at::linalg_eigh(x.t().mm(x) / (x.size(0) - 1));
+  // Few rows make the narrowest directions look narrower than they are.
+  const int64_t narrowest_known = std::max<int64_t>(0, x.size(1) - x.size(0) / kRowsPerDirection);
+  const torch::Tensor floor = variances[narrowest_known].clamp_min(kMinSummaryStd);
+  return (axes * variances.clamp_min(floor).rsqrt()).mm(axes.t());
+}
+
 }  // namespace
 
 torch::Tensor StackMicrokelvin(std::span<const std::span<const float>> maps, int64_t side,
@@ -54,7 +65,8 @@ NetworkImpl::NetworkImpl(const Recipe& recipe, int side, double field_deg)
     filter_ =
         register_module("filter", std::make_shared<MapFilter>(side, field_deg, recipe.min_ell));
   }
-  int64_t features = recipe.summaries ? summaries_->Size() : 0;
+  if (recipe.decorrelate) band_whitening_ = register_buffer("band_whitening", torch::eye(Bands()));
+  int64_t features = recipe.summaries ? StandardisedCount() : 0;
   // Before the head, so that runs with one seed and different heads can share a token cache.
   if (recipe.HasSwin()) {
     swin_ = register_module("swin", std::make_shared<Swin>(SwinShapeOf(recipe, side)));
@@ -66,6 +78,8 @@ NetworkImpl::NetworkImpl(const Recipe& recipe, int side, double field_deg)
 void NetworkImpl::SetSummaryScales(const torch::Tensor& summaries) {
   summary_mean_.copy_(summaries.mean(0));
   summary_std_.copy_(summaries.std(0).clamp_min(kMinSummaryStd));
+  if (recipe_.decorrelate)
+    band_whitening_.copy_(Whitening(Standardise(summaries).slice(1, 0, Bands())));
 }
 
 torch::Tensor NetworkImpl::Summarise(const torch::Tensor& maps) const {
@@ -77,7 +91,10 @@ torch::Tensor NetworkImpl::Summarise(const torch::Tensor& maps) const {
 }
 
 torch::Tensor NetworkImpl::Standardise(const torch::Tensor& summaries) const {
-  return (summaries - summary_mean_) / summary_std_;
+  torch::Tensor scaled = (summaries - summary_mean_) / summary_std_;
+  if (!recipe_.decorrelate) return scaled;
+  // Neighbouring bands move together, so a prior on their weights would hide the spectrum's shape.
+  return torch::cat({scaled, scaled.slice(1, 0, Bands()).mm(band_whitening_)}, 1);
 }
 
 torch::Tensor NetworkImpl::Views(const torch::Tensor& maps, int first, int count) const {

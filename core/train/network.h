@@ -28,6 +28,7 @@ class NetworkImpl : public torch::nn::Module {
   const Recipe& recipe() const { return recipe_; }
   int64_t Bands() const { return summaries_->Bands(); }
   int64_t SummaryCount() const { return summaries_->Size(); }
+  int64_t StandardisedCount() const { return SummaryCount() + (recipe_.decorrelate ? Bands() : 0); }
   torch::Device device() const { return summary_mean_.device(); }
   Head& head() { return head_; }
   // Each only if the recipe has one.
@@ -44,6 +45,7 @@ class NetworkImpl : public torch::nn::Module {
   }
 
   torch::Tensor Summarise(const torch::Tensor& maps) const;
+  // With the decorrelated band powers at the end, if the recipe has them.
   torch::Tensor Standardise(const torch::Tensor& summaries) const;
 
   // The transformer's images: all maps in view `first`, then all in the next, and so on. The first
@@ -65,6 +67,7 @@ class NetworkImpl : public torch::nn::Module {
   torch::Tensor summary_mean_;
   torch::Tensor summary_std_;
   torch::Tensor map_std_uk_;
+  torch::Tensor band_whitening_;
 };
 TORCH_MODULE(Network);
 

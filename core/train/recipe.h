@@ -40,6 +40,7 @@ struct Recipe {
   int bands = 24;
   int octaves = 6;
   int envelopes = 3;
+  bool decorrelate = false;  // Adds a whitened copy of the band powers.
 
   std::vector<int> head = {64, 64};
   bool linear_path = true;
@@ -91,12 +92,6 @@ void RequireModesLeft(const Recipe& recipe, int side, double field_deg);
 
 // Every setting, such that MakeRecipe gives `recipe` back.
 Settings SettingsOf(const Recipe& recipe);
-
-// For a key that SettingsOf has.
-enum class SettingForm : uint8_t { kWhole, kList, kOther };
-SettingForm FormOf(std::string_view key);
-// Throws InvalidInput unless the setting by itself can have this value.
-void RequireValue(std::string_view key, std::string_view text);
 
 // The transformer for maps of this side.
 SwinShape SwinShapeOf(const Recipe& recipe, int side);

@@ -2,6 +2,7 @@
 
 #include <torch/utils.h>
 
+#include <cmath>
 #include <map>
 
 #include "core/laplace/evidence.h"
@@ -66,6 +67,19 @@ LeftOut LeaveOutBoxes(const Solution& solution, const at::Tensor& design, const 
 }
 
 }  // namespace
+
+void NarrowHiddenLayers(Head& head, int64_t features) {
+  if (head->FirstOutputBlock() == 0) return;
+  const torch::NoGradGuard no_gradients;
+  const std::vector<at::Tensor> tensors = head->parameters();
+  const at::Tensor& matrix = tensors[0];
+  matrix.slice(1, features).zero_();
+  // To the size that a layer with only those inputs starts with.
+  const double gain =
+      std::sqrt(static_cast<double>(matrix.size(1)) / static_cast<double>(features));
+  matrix.mul_(gain);
+  tensors[1].mul_(gain);
+}
 
 LeftOut SolveRidge(Head& head, const at::Tensor& features, const at::Tensor& targets,
                    std::span<const uint64_t> boxes) {

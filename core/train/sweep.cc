@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/random.h"
+#include "core/train/settings.h"
 
 namespace ksztau {
 namespace {
@@ -30,7 +31,7 @@ void Validate(const SweepAxis& axis) {
           "{} is one value, so it takes no count", name);
   if (axis.kind == kChoice) {
     Require(!axis.choices.empty(), "{} has no choices", name);
-    for (const std::string& choice : axis.choices) RequireValue(name, choice);
+    for (const std::string& choice : axis.choices) Changed({}, {{name, choice}});
     return;
   }
   Require(axis.low <= axis.high && std::isfinite(axis.high - axis.low),
@@ -39,7 +40,7 @@ void Validate(const SweepAxis& axis) {
   Require(axis.kind != kInteger ||
               (axis.low == std::floor(axis.low) && axis.high == std::floor(axis.high)),
           "the integer range of {} must have whole numbers at its ends", name);
-  for (const double end : {axis.low, axis.high}) RequireValue(name, fmt::to_string(end));
+  for (const double end : {axis.low, axis.high}) Changed({}, {{name, fmt::to_string(end)}});
 }
 
 // `share` is in (0, 1).

@@ -149,6 +149,7 @@ class Run {
   // In one step, which needs no checkpoint.
   Curve Solve(const at::Tensor& targets, const TrainingControl& control) {
     Head& head = network_->head();
+    NarrowHiddenLayers(head, network_->Bands());
     const at::Tensor features = training_.AllFeatures(1);
     const auto [outputs, variances] =
         SolveRidge(head, features, targets, maps_->Boxes(split_.training));

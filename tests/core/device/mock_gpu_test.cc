@@ -5,6 +5,7 @@
 #include "core/device/torch_device.h"
 #include "core/nn/check.h"
 #include "core/sim/tensor/check.h"
+#include "core/sky/cosine.h"
 #include "core/train/trainer.h"
 #include "tests/support/small_paper.h"
 #include "tests/support/temp_folder.h"
@@ -51,10 +52,21 @@ TEST(MockGpu, TrainsThePapersRecipesFromACache) {
   }
 }
 
+TEST(MockGpu, HasTheHostsCosineTransform) {
+  CosineTransform transform(210);
+  const at::Tensor maps = at::arange(210 * 210).sin().view({1, 210, 210});
+  const at::Tensor expected = transform.ToModes(maps);
+  transform.to(ToTorch(kGpu));
+  const at::Tensor modes = transform.ToModes(maps.to(ToTorch(kGpu)));
+  EXPECT_TRUE(at::allclose(modes.cpu(), expected, 0, 1e-3));
+  EXPECT_TRUE(at::allclose(transform.ToMaps(modes).cpu(), maps, 0, 1e-3));
+}
+
 TEST(MockGpu, SolvesRidge) {
   const TempFolder folder;
   const MapSet maps = ToyMaps(folder / "maps", 60, 1);
-  const TrainingSpec spec{.recipe_name = "ridge", .field_deg = 2};
+  const TrainingSpec spec{
+      .recipe_name = "ridge", .settings = {{"decorrelate", "true"}}, .field_deg = 2};
   EXPECT_NEAR(Finished(Train(maps, spec, {.device = kGpu})).card().validation_rmse,
               Finished(Train(maps, spec, {})).card().validation_rmse, 1e-6);
 }

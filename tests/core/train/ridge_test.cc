@@ -38,5 +38,18 @@ TEST(Ridge, IsNotFooledByCopiesWithinABox) {
   EXPECT_GT(Rms(left_out.outputs - noise), 0.9 * Rms(noise));
 }
 
+TEST(Ridge, NarrowHiddenLayersLeaveOtherFeaturesLinear) {
+  torch::manual_seed(3);
+  Head head(5, std::vector{32}, /*linear_path=*/true, /*dropout=*/0);
+  NarrowHiddenLayers(head, 2);
+  const at::Tensor features = at::randn({50, 5});
+  const auto bend = [&](int64_t feature) {
+    const at::Tensor step = at::eye(5)[feature];
+    return Rms(head(features + step) + head(features - step) - 2 * head(features));
+  };
+  EXPECT_GT(bend(1), 0.01);
+  EXPECT_LT(bend(2), 1e-5);
+}
+
 }  // namespace
 }  // namespace ksztau

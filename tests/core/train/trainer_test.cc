@@ -72,6 +72,13 @@ TEST_F(TrainerTest, RidgeIsCalibratedWithoutValidationMaps) {
   ExpectAccurateAndCalibrated(model);
 }
 
+TEST_F(TrainerTest, DecorrelatedBandsSurviveTheModelsFile) {
+  Fit(ToyMaps(folder_ / "few", 120, 3, /*maps_per_box=*/2), "ridge",
+      {{"decorrelate", "true"}, {"octaves", "2"}})
+      .Save(folder_ / "model");
+  ExpectAccurateAndCalibrated(Model::Load(folder_ / "model"));
+}
+
 TEST_F(TrainerTest, SpectrumLearnsWithAKroneckerPosterior) {
   ExpectAccurateAndCalibrated(Fit(maps_, "spectrum", {{"laplace", "kron"}}));
 }
