@@ -54,6 +54,11 @@ v1::Geometry GeometryOf(const v1::Dataset& dataset) {
   return dataset.has_imported() ? dataset.imported().geometry() : dataset.simulation().geometry();
 }
 
+const v1::SimulateSpec* SimulationBehind(const v1::Dataset& dataset) {
+  if (dataset.has_simulation()) return &dataset.simulation();
+  return dataset.has_imported_like() ? &dataset.imported_like() : nullptr;
+}
+
 bool Leaks(const v1::Model& model) {
   return model.geometry() == v1::GEOMETRY_PAPER || model.leak_tests().leaks();
 }

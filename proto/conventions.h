@@ -23,6 +23,9 @@ std::string Title(const v1::JobSpec& spec);
 
 v1::Geometry GeometryOf(const v1::Dataset& dataset);
 
+// The one that made its maps, or that they were imported as being like. Null if none is known.
+const v1::SimulateSpec* SimulationBehind(const v1::Dataset& dataset);
+
 // Whether it learnt from maps whose pixels' positions tell τ.
 bool Leaks(const v1::Model& model);
 

@@ -142,6 +142,9 @@ void AddImportCommand(CLI::App& dataset, Invocation& invocation) {
             });
   AddOption(command, "--geometry", "sky|paper", "How the maps were projected, if you know",
             [=](Text text) { spec->set_geometry(ParseChoice<v1::Geometry>("--geometry", text)); });
+  AddOption(command, "--like", "NAME",
+            "A dataset that was simulated as these maps were, whose prior they take",
+            [=](Text text) { spec->set_like(text); });
   command->callback([options, &invocation] { Import(invocation, *options); });
 }
 

@@ -24,6 +24,7 @@ class Catalog {
   v1::Dataset DeleteDataset(const std::string& name);
   v1::Model DeleteModel(const std::string& reference);
 
+  Store& store() const { return *store_; }
   const DataFolder& folder() const { return *folder_; }
   Scheduler& scheduler() const { return *scheduler_; }
 

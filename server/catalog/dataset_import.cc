@@ -17,7 +17,27 @@ constexpr int kMinSide = 16;
 constexpr double kMaxFieldDeg = 90;
 constexpr int64_t kShardBytes = int64_t{32} << 20;  // A shard is collected in memory.
 
-v1::Dataset Describe(const v1::ImportDatasetSpec& spec) {
+// Fills in what `spec` leaves open, and gives the simulation behind the dataset that it names.
+v1::SimulateSpec TakeAfter(const v1::Dataset& like, v1::ImportDatasetSpec& spec) {
+  Require(!like.has_observation(), "{} is observed; name the dataset beneath it, {}", like.name(),
+          like.observation().dataset());
+  const v1::SimulateSpec* simulation = SimulationBehind(like);
+  Require(simulation != nullptr, "{} was imported, so how it was simulated is not known",
+          like.name());
+  const auto require_same = [&](bool same, const char* what) {
+    Require(same, "these maps are not like {}: they differ in {}", like.name(), what);
+  };
+  const v1::TauConvention convention = simulation->tau_convention();
+  if (spec.tau_convention() == v1::TAU_CONVENTION_UNSPECIFIED) spec.set_tau_convention(convention);
+  if (spec.geometry() == v1::GEOMETRY_UNSPECIFIED) spec.set_geometry(GeometryOf(like));
+  require_same(spec.side() == like.side(), "their pixels");
+  require_same(SameField(spec.field_deg(), like.field_deg()), "their field");
+  require_same(spec.tau_convention() == convention, "their convention for τ");
+  require_same(spec.geometry() == GeometryOf(like), "their geometry");
+  return *simulation;
+}
+
+v1::Dataset Describe(v1::ImportDatasetSpec spec, Store& store) {
   Require(spec.count() >= 1 && spec.count() <= kMaxMaps, "a dataset has 1 to {} maps, not {}",
           kMaxMaps, spec.count());
   Require(spec.side() >= kMinSide && spec.side() <= kMaxMapSide,
@@ -28,6 +48,8 @@ v1::Dataset Describe(const v1::ImportDatasetSpec& spec) {
   Require(v1::Geometry_IsValid(spec.geometry()), "this server does not know that geometry");
   Require(spec.source().size() <= kMaxSourceBytes, "the maps' source is too long");
   v1::Dataset dataset;
+  if (spec.has_like())
+    *dataset.mutable_imported_like() = TakeAfter(store.GetDataset(spec.like()), spec);
   dataset.set_name(spec.name());
   dataset.set_side(spec.side());
   dataset.set_field_deg(spec.field_deg());
@@ -44,10 +66,10 @@ v1::Dataset Describe(const v1::ImportDatasetSpec& spec) {
 
 DatasetImport::DatasetImport(const v1::ImportDatasetSpec& spec, Catalog& catalog)
     : catalog_(&catalog),
-      dataset_(Describe(spec)),
+      dataset_(Describe(spec, catalog.store())),
       scratch_(catalog.folder()),
       shard_(spec.side()) {
-  *job_.mutable_import_dataset() = spec;
+  *job_.mutable_import_dataset() = dataset_.imported();
   catalog.RequireName(job_);
   catalog.scheduler().RequireDisk(spec.count() * ShardWriter::BytesPerMap(spec.side()));
 }

@@ -22,10 +22,10 @@ v1::ObserveSpec TelescopeOf(const v1::Dataset& dataset) {
 }
 
 // Without what only tells one draw of the maps from another.
-v1::SimulateSpec PhysicsOf(const v1::Dataset& dataset, bool with_ranges) {
+v1::SimulateSpec PhysicsOf(const v1::SimulateSpec& simulation, bool with_ranges) {
   v1::SimulateSpec spec;
-  *spec.mutable_power() = dataset.simulation().power();
-  DatasetSpec core = ToCore(dataset.simulation());
+  *spec.mutable_power() = simulation.power();
+  DatasetSpec core = ToCore(simulation);
   if (!with_ranges) core.prior = {.b0 = core.prior.b0};
   FillIn(core, spec);
   spec.clear_count();
@@ -45,19 +45,20 @@ void RequireFitToCalibrate(const v1::Dataset& others, const v1::Dataset& dataset
   require_same(GeometryOf(others) == GeometryOf(dataset), "their geometry");
   require_same(MessageDifferencer::Equals(TelescopeOf(others), TelescopeOf(dataset)),
                "how they are observed");
-  const bool simulated = others.has_simulation() && dataset.has_simulation();
-  if (simulated) {
+  const v1::SimulateSpec* theirs = SimulationBehind(others);
+  const v1::SimulateSpec* ours = SimulationBehind(dataset);
+  if (theirs != nullptr && ours != nullptr) {
     // The ranges of a list are those of its draws.
-    const bool ranges =
-        others.simulation().parameters().empty() && dataset.simulation().parameters().empty();
-    require_same(MessageDifferencer::Equals(PhysicsOf(others, ranges), PhysicsOf(dataset, ranges)),
+    const bool ranges = theirs->parameters().empty() && ours->parameters().empty();
+    require_same(MessageDifferencer::Equals(PhysicsOf(*theirs, ranges), PhysicsOf(*ours, ranges)),
                  "their prior, cosmology or box");
   }
   // Errors at one τ say little about those over the prior.
   const double shared = std::min(others.tau().high(), dataset.tau().high()) -
                         std::max(others.tau().low(), dataset.tau().low());
   require_same(shared >= 0.7 * (dataset.tau().high() - dataset.tau().low()), "their range of τ");
-  const bool same_seed = simulated && others.simulation().seed() == dataset.simulation().seed();
+  const bool same_seed = others.has_simulation() && dataset.has_simulation() &&
+                         others.simulation().seed() == dataset.simulation().seed();
   Require(others.name() != dataset.name() && !same_seed,
           "{} has the boxes of {}; simulate a calibration dataset with another seed", others.name(),
           dataset.name());

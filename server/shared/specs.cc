@@ -157,15 +157,13 @@ v1::Model ToApi(const ModelCard& card) {
   model.set_field_deg(card.field_deg);
   v1::Prior& prior = *model.mutable_prior();
   *prior.mutable_tau() = MakeRange(card.tau_min, card.tau_max);
-  if (dataset.has_simulation()) {
-    *prior.mutable_zbar() = dataset.simulation().zbar();
-    *prior.mutable_alpha() = dataset.simulation().alpha();
-    *prior.mutable_k0() = dataset.simulation().k0();
-    prior.set_b0(dataset.simulation().b0());
-    if (dataset.simulation().has_cosmology())
-      *prior.mutable_cosmology() = dataset.simulation().cosmology();
-    if (dataset.simulation().has_redshift())
-      *prior.mutable_redshift() = dataset.simulation().redshift();
+  if (const v1::SimulateSpec* simulation = SimulationBehind(dataset)) {
+    *prior.mutable_zbar() = simulation->zbar();
+    *prior.mutable_alpha() = simulation->alpha();
+    *prior.mutable_k0() = simulation->k0();
+    prior.set_b0(simulation->b0());
+    if (simulation->has_cosmology()) *prior.mutable_cosmology() = simulation->cosmology();
+    if (simulation->has_redshift()) *prior.mutable_redshift() = simulation->redshift();
   }
   if (dataset.has_observation()) prior.set_experiment(ExperimentName(dataset.observation()));
   if (!card.calibration_dataset.empty()) training.set_calibration(card.calibration_dataset);

@@ -1,5 +1,7 @@
 """Importing, exporting and deleting datasets and models."""
 
+import dataclasses
+import subprocess
 from pathlib import Path
 
 import h5py
@@ -29,6 +31,39 @@ def test_an_export_imports_as_the_same_maps(server, client, maps, sky, here):
     original, copy = (client.train(f"of-{name}", name, **QUICK).wait() for name in ("maps", "copy"))
     assert copy.validation_rmse == original.validation_rmse
     assert copy.prior.zbar is None
+
+
+def test_exports_join_into_a_dataset_that_keeps_their_prior(server, client, maps, sky, here):
+    first = client.dataset("maps")
+    client.simulate("more", grid=first.side, count=30, seed=77).wait()
+    for name in "maps", "more":
+        server.json("dataset", "export", name, f"{name}.h5")
+    joined = server.json("dataset", "import", "joined", "maps.h5", "more.h5", "--like", "maps")
+    assert joined["imported_boxes"] == first.count + 30
+    prior = client.train("of-joined", "joined", **QUICK).wait().prior
+    assert prior == dataclasses.replace(client.model("m").prior, tau=prior.tau)
+
+    part = client.import_dataset("part", maps.ksz_maps[:40], maps.tau[:40], like="joined", **sky)
+    assert (part.tau_convention, part.imported["geometry"]) == (first.tau_convention, "sky")
+    assert part.imported_like == first.simulation
+    other = client.simulate("other-b0", grid=first.side, count=30, b0=0.55).wait()
+    with pytest.raises(ksztau.InvalidInput, match="prior, cosmology or box"):
+        client.train("x", part, calibration=other)
+
+
+def test_maps_cannot_be_like_a_dataset_that_they_contradict(client, maps, sky):
+    client.import_dataset("unknown", maps.ksz_maps[:2], maps.tau[:2], **sky)
+    for given, changes, cause in [
+        (maps.ksz_maps[:1, :16, :16], {}, "their pixels"),
+        (maps.ksz_maps[:1], {"field_deg": 5}, "their field"),
+        (maps.ksz_maps[:1], {"geometry": "paper"}, "their geometry"),
+        (maps.ksz_maps[:1], {"tau_convention": "volume"}, "their convention"),
+        (maps.ksz_maps[:1], {"like": "unknown"}, "is not known"),
+    ]:
+        with pytest.raises(ksztau.InvalidInput, match=cause):
+            client.import_dataset("x", given, [0.05], **sky | {"like": "maps"} | changes)
+    with pytest.raises(ksztau.NotFound):
+        client.import_dataset("x", maps.ksz_maps[:1], [0.05], like="absent", **sky)
 
 
 def test_maps_without_seeds_are_known_by_their_pixels(client, maps, sky):
@@ -110,6 +145,27 @@ def test_a_model_moves_to_another_server(server, client, maps, sky, here):
             Path("bad").write_bytes(contents)
             assert cause in other.refusal("model", "import", "bad", "bad")
         assert len(other.client.models()) == 2
+
+
+def test_a_model_shows_each_of_its_aliases(server, client):
+    client.train("aliased", "maps", **QUICK).wait()
+    for alias, listed in (
+        ("first", "first"),
+        ("second", "first, second"),
+        ("third", "first, second, third"),
+    ):
+        client.set_alias(alias, "aliased")
+        assert f"\naliases: {listed}\n" in server.run("model", "show", "aliased").stdout
+
+
+def test_a_nodes_model_states_the_same_assumptions_as_a_servers(client, here):
+    for step in (
+        ["simulate", "run", "--seed", "1", "--grid", "24", "--count", "30"],
+        ["train", "run", "--recipe", "ridge"],
+    ):
+        subprocess.run(["ksztau-node", "--device", "cpu", *step], check=True)
+    prior = client.import_model("from-node", "run/model.safetensors").prior
+    assert prior == dataclasses.replace(client.model("m").prior, tau=prior.tau)
 
 
 def test_what_something_depends_on_is_not_deleted(server, client, maps, sky):

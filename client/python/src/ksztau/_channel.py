@@ -60,6 +60,10 @@ def _read_connection(file: Path) -> dict[str, str]:
     return connection
 
 
+def _patience(timeout: float | None) -> float:
+    return _PATIENCE_S if timeout is None else timeout
+
+
 @functools.cache
 def _first_caller() -> int:
     return os.getpid()
@@ -97,21 +101,20 @@ class Channel:
     def call(self, method: str, /, timeout: float | None = None, **fields: Any) -> Message:
         request = message(f"{method}Request", **fields)
         with self._linked() as link:
-            patience = _PATIENCE_S if timeout is None else timeout
-            return link.method(method, "unary_unary")(request, patience, link.metadata)
+            return link.method(method, "unary_unary")(request, _patience(timeout), link.metadata)
 
     def calls(
         self, method: str, requests: Iterable[Message], timeout: float | None
     ) -> Iterator[Message]:
         """As `call` for each request. One travels while the server works on the one before."""
-        patience = _PATIENCE_S if timeout is None else timeout
         waiting: list[Any] = []
         with self._linked() as link:
+            start = link.method(method, "unary_unary").future
             try:
                 for request in requests:
-                    start = link.method(method, "unary_unary").future
                     # Its deadline also runs while the one before is served.
-                    waiting.append(start(request, patience * (1 + len(waiting)), link.metadata))
+                    patience = _patience(timeout) * (1 + len(waiting))
+                    waiting.append(start(request, patience, link.metadata))
                     if len(waiting) > 1:
                         yield waiting[0].result()
                         del waiting[0]

@@ -262,14 +262,19 @@ class Client:
         seed: ArrayLike | None = None,
         tau_convention: str | None = None,
         geometry: str | None = None,
+        like: str | Dataset | None = None,
     ) -> Dataset:
-        """`maps` are as for `predict`. Those of one box should share a `seed`."""
+        """`maps` are as for `predict`. Those of one box should share a `seed`.
+
+        `like` is a dataset that was simulated as these maps were, whose prior they take.
+        """
         requests = _maps.import_requests(
             Patches(maps, units, field_deg),
             tau,
             seed,
             name=name,
             source="Python",
+            like=None if like is None else name_of(like),
             tau_convention=choice("TauConvention", "tau_convention", tau_convention),
             geometry=choice("Geometry", "geometry", geometry),
         )

@@ -23,6 +23,7 @@ class Dataset:
     tau_convention: str
     simulation: Spec | None = field(repr=False)
     imported: Spec | None = field(repr=False)
+    imported_like: Spec | None = field(repr=False)
     observation: Spec | None = field(repr=False)
     parent_job_id: int | None = field(repr=False)
     imported_boxes: int | None = field(repr=False)
