@@ -35,10 +35,10 @@ def test_an_export_imports_as_the_same_maps(server, client, maps, sky, here):
 
 def test_exports_join_into_a_dataset_that_keeps_their_prior(server, client, maps, sky, here):
     first = client.dataset("maps")
-    client.simulate("more", grid=first.side, count=30, seed=77).wait()
-    for name in "maps", "more":
+    client.simulate("further", grid=first.side, count=30, seed=77).wait()
+    for name in "maps", "further":
         server.json("dataset", "export", name, f"{name}.h5")
-    joined = server.json("dataset", "import", "joined", "maps.h5", "more.h5", "--like", "maps")
+    joined = server.json("dataset", "import", "joined", "maps.h5", "further.h5", "--like", "maps")
     assert joined["imported_boxes"] == first.count + 30
     prior = client.train("of-joined", "joined", **QUICK).wait().prior
     assert prior == dataclasses.replace(client.model("m").prior, tau=prior.tau)
@@ -46,7 +46,7 @@ def test_exports_join_into_a_dataset_that_keeps_their_prior(server, client, maps
     part = client.import_dataset("part", maps.ksz_maps[:40], maps.tau[:40], like="joined", **sky)
     assert (part.tau_convention, part.imported["geometry"]) == (first.tau_convention, "sky")
     assert part.imported_like == first.simulation
-    other = client.simulate("other-b0", grid=first.side, count=30, b0=0.55).wait()
+    other = client.simulate("unlike", grid=first.side, count=30, b0=0.55).wait()
     with pytest.raises(ksztau.InvalidInput, match="prior, cosmology or box"):
         client.train("x", part, calibration=other)
 

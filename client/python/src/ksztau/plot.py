@@ -23,11 +23,12 @@ def _of_dataset(client: Client, name: str) -> Iterator[tuple[str, Figure]]:
 
 def _of_model(client: Client, model: Model, dataset: str) -> Iterator[tuple[str, Figure]]:
     name = f"{model.name}-v{model.version}"
-    training = client.job(model.job_id)
-    if curve := training.curve():
-        yield f"{name}-loss", figures.loss_curves(curve, model.best_epoch)
-    if isinstance(result := training.status().result, Sweep):
-        yield f"{name}-sweep", figures.sweep(result)
+    if not model.imported:  # The built-in one has no job at all.
+        training = client.job(model.job_id)
+        if curve := training.curve():
+            yield f"{name}-loss", figures.loss_curves(curve, model.best_epoch)
+        if isinstance(result := training.status().result, Sweep):
+            yield f"{name}-sweep", figures.sweep(result)
     evaluation = client.evaluate(model, dataset)
     name += f"-on-{evaluation.wait().dataset}"
     scores = evaluation.scores()
@@ -67,13 +68,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
             print(file)
     except (Error, OSError) as error:
         print(f"ksztau-plot: {error}", file=sys.stderr)
-        return (
-            3
-            if isinstance(error, Unreachable)
-            else 1
-            if isinstance(error, JobFailed | Exhausted)
-            else 2
-        )
+        if isinstance(error, Unreachable):
+            return 3
+        return 1 if isinstance(error, JobFailed | Exhausted) else 2
     except KeyboardInterrupt:
         return 130
     return 0
