@@ -7,7 +7,7 @@ import warnings
 import ksztau
 import numpy as np
 from on_server import dataset, model
-from scoring import gross_changes, rmse_gain, score
+from scoring import gross_changes, rmse_gain, score, stops_all
 
 MAPS = 100  # Of each subtler change.
 SETTINGS = {"test_fraction": 0, "validation_fraction": 0.1}
@@ -51,12 +51,9 @@ def check_trust(client):
 
     stopped = predict(test.ksz_maps).refused.mean()
     print(f"{'ordinary maps':24} {stopped:6.1%} stopped")
-    passed = stopped < 0.02
     paper = "the paper geometry", read(client, "paper", geometry="paper").ksz_maps
-    for name, maps in itertools.chain(gross_changes(test.ksz_maps[:200], test.field_deg), [paper]):
-        stopped = predict(maps).refused.mean()
-        print(f"{name:24} {stopped:6.1%} stopped")
-        passed &= stopped >= 0.98
+    gross = itertools.chain(gross_changes(test.ksz_maps[:200], test.field_deg), [paper])
+    passed = stops_all(predict, gross) and stopped < 0.02
 
     plain = read(client, "plain")
     before = predict(plain.ksz_maps)

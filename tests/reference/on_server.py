@@ -7,19 +7,25 @@ def _found_or_made(find, make, name):
     try:
         return find(name)
     except ksztau.NotFound:
-        return make().wait()
+        return make()
 
 
 def dataset(client, name, **options):
-    return _found_or_made(client.dataset, lambda: client.simulate(name, **options), name)
+    return _found_or_made(client.dataset, lambda: client.simulate(name, **options).wait(), name)
 
 
 def observed(client, name, parent, **options):
-    return _found_or_made(client.dataset, lambda: client.observe(name, parent, **options), name)
+    return _found_or_made(
+        client.dataset, lambda: client.observe(name, parent, **options).wait(), name
+    )
+
+
+def imported(client, name, arguments):
+    return _found_or_made(client.dataset, lambda: client.import_dataset(name, **arguments()), name)
 
 
 def model(client, name, maps, **options):
-    return _found_or_made(client.model, lambda: client.train(name, maps, **options), name)
+    return _found_or_made(client.model, lambda: client.train(name, maps, **options).wait(), name)
 
 
 def builtin_maps(client):

@@ -31,17 +31,36 @@ def rmse_gain(ours, other, maps_per_box=1):
     return by_box.mean(), by_box.std(ddof=1) / np.sqrt(len(by_box))
 
 
+def _multipoles(side, field_deg):
+    index = np.arange(side)
+    return 180 / field_deg * np.hypot(index[:, None], index).clip(1)
+
+
+def smoothed(maps, field_deg, fwhm_arcmin):
+    ell = _multipoles(maps.shape[-1], field_deg)
+    beam = np.exp(-((ell * np.radians(fwhm_arcmin / 60)) ** 2) / (16 * np.log(2)))
+    return (idctn(beam * dctn(one)) for one in maps)
+
+
+def stops_all(predict, changes):
+    """Prints the share that is stopped for each pair of a name and maps."""
+    passed = True
+    for name, maps in changes:
+        stopped = predict(maps).refused.mean()
+        print(f"{name:24} {stopped:6.1%} stopped")
+        passed &= stopped >= 0.98
+    return passed
+
+
 def gross_changes(maps, field_deg):
     """Pairs of a name and the maps so changed."""
     side = maps.shape[-1]
-    index = np.arange(side)
-    ell = 180 / field_deg * np.hypot(index[:, None], index).clip(1)
+    ell = _multipoles(side, field_deg)
     random = np.random.default_rng(1)
 
     text = (Path(__file__).parents[2] / "core/cosmo/planck2018_cmb.inc").read_text()
     table = np.array(re.findall(r"{(.*), (.*)}", text), float)
     cmb = np.sqrt(2 * np.pi * np.interp(ell, *table.T)) / ell / np.radians(field_deg / side) * UK
-    beam = np.exp(-((ell * np.radians(10 / 60)) ** 2) / (16 * np.log(2)))
     for factor in 2.7255, 1e6:
         yield f"times {factor:.2g}", (one * factor for one in maps)
         yield f"over {factor:.2g}", (one / factor for one in maps)
@@ -51,4 +70,4 @@ def gross_changes(maps, field_deg):
         "with the CMB",
         (one + idctn(cmb * random.standard_normal(one.shape), norm="ortho") for one in maps),
     )
-    yield "a beam of 10′", (idctn(beam * dctn(one)) for one in maps)
+    yield "a beam of 10′", smoothed(maps, field_deg, 10)
