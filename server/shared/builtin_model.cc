@@ -8,7 +8,7 @@ namespace {
 
 constexpr const char* kName = "builtin";
 // Goes up whenever the file is made again, so that a result says which one gave it.
-constexpr int kVersion = 2;
+constexpr int kVersion = 3;
 
 const std::filesystem::path& InstalledFile() {
   static const std::filesystem::path kFile =

@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 from astropy.io import fits
 from harness import Server
+from ksztau import plot
 
 MODELS = Path(__file__).parents[2] / "models"
 EXAMPLE = MODELS / "example.fits"
 # A new file needs a new version, in server/shared/builtin_model.cc.
-SHA256_OF_VERSION = {2: "2d4a3af326ecb673cbfa1919f1f1b96db94ea5b520b3dd23dfb7e7146363796b"}
+SHA256_OF_VERSION = {3: "374666918831fb21cbaad02a95ce73479b7a95c2e3e0b9e3396c042ea5b59d8c"}
 
 
 def test_a_new_server_predicts_without_training(tmp_path):
@@ -25,6 +26,12 @@ def test_a_new_server_predicts_without_training(tmp_path):
     assert abs(prediction["tau"] - fits.getval(EXAMPLE, "TAU", 1)) < 3 * prediction["sigma"]
 
 
+def test_an_export_of_version_2_predicts_as_it_did(client):
+    model = client.import_model("earlier", Path(__file__).parents[1] / "data/builtin-2.safetensors")
+    found = client.predict(fits.getdata(EXAMPLE), units="uK", field_deg=16.29, model=model)
+    assert (found.tau, found.sigma) == pytest.approx((0.0582533, 0.0019654), abs=1e-6)
+
+
 def test_it_stops_maps_that_it_does_not_know(server, client):
     example = fits.getdata(EXAMPLE)
     noise = np.random.default_rng(1).normal(0, example.std(), example.shape)
@@ -34,7 +41,7 @@ def test_it_stops_maps_that_it_does_not_know(server, client):
     assert "1024 × 1024" in server.refusal("evaluate", "builtin", "--dataset", "maps")
 
 
-def test_it_can_be_evaluated_and_exported_but_not_changed(server, client, here):
+def test_it_can_be_evaluated_plotted_and_exported_but_not_changed(server, client, here):
     tau = fits.getval(EXAMPLE, "TAU", 1)
     Path("tau.txt").write_text(f"{tau}\n")
     options = ["--labels", "tau.txt", "--tau-convention", "mass_he3"]
@@ -42,6 +49,10 @@ def test_it_can_be_evaluated_and_exported_but_not_changed(server, client, here):
     [prediction] = server.json("predict", EXAMPLE, "--model", "builtin")["predictions"]
     scores = client.evaluate("builtin", "example").wait()
     assert scores.bias == pytest.approx(prediction["tau"] - tau, abs=1e-6)
+
+    options = ["--model", "builtin", "--dataset", "example", "--connection", str(server.file)]
+    assert plot.main(options) == 0
+    assert list(Path("figures").glob("builtin-*-tau.png"))
 
     client.export_model("builtin", "copy")
     version = client.model("builtin").version
