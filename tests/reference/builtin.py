@@ -8,7 +8,7 @@ import numpy as np
 from on_server import builtin_maps, dataset, imported, model
 from scoring import gross_changes, rmse_gain, score, smoothed, stops_all
 
-# Of the fresh maps, the first train, the next fit σ, and the last 62 decide nothing.
+# Of the fresh maps, the first train, the next fit σ, and the last 62 are only scored.
 FRESH_TRAINING_MAPS = 76
 CALIBRATION_MAPS = 62
 CHANGED_MAPS = 50
@@ -45,12 +45,13 @@ def train(client, name, maps, recipe, settings, **options):
 
 
 def make(client, fresh):
-    """Gives the training maps and the model."""
+    """Gives the training maps."""
     first = builtin_maps(client), slice(None)
     training = joined(client, "builtin-training", first, (fresh, slice(FRESH_TRAINING_MAPS)))
     part = slice(FRESH_TRAINING_MAPS, FRESH_TRAINING_MAPS + CALIBRATION_MAPS)
     calibration = joined(client, "builtin-calibration", (fresh, part))
-    return training, train(client, "made", training, "ridge", BUILTIN, calibration=calibration)
+    train(client, "made", training, "ridge", BUILTIN, calibration=calibration)
+    return training
 
 
 def compare(client, training, fresh):
@@ -90,7 +91,7 @@ def main():
     warnings.simplefilter("ignore", ksztau.MapWarning)
     client = ksztau.connect()
     fresh = dataset(client, "fresh-maps", preset="full", count=200, maps_per_box=2, seed=103)
-    training, _ = make(client, fresh)
+    training = make(client, fresh)
     # An evaluation leaves out the boxes that its model has seen.
     found, _ = score(client, "builtin", fresh)
     passed = compare(client, training, fresh) & check_trust(client, fresh)
